@@ -1,0 +1,1 @@
+"""The estimator: blocks of samples in, states out. Free of ROS, bags and torch."""

@@ -1,0 +1,120 @@
+"""A robot's kinematics: where its sites are, seen from its IMU, for given joint angles."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Iterable
+
+import numpy as np
+import pinocchio as pin
+
+from g1_inertial_encoder.core.errors import BodyError, InputError
+from g1_inertial_encoder.core.profile import DEFAULT_BODY, Profile, read_profile
+from g1_inertial_encoder.core.sites import FEET, SITES
+
+
+def load_body(name: str | Path = DEFAULT_BODY) -> Body:
+    """A shipped body by its name, or the body of a profile file."""
+    return Body(read_profile(name))
+
+
+class Body:
+    """A profile with its URDF loaded. Only the joints that move a site are kept, in `joint_names`."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile, self.name = profile, profile.name
+        self._model = _reduced_model(profile)
+        self._data = self._model.createData()
+        self.joint_names: tuple[str, ...] = tuple(self._model.names)[1:]
+        self.present = np.array([site == "pelvis" or site in profile.sites for site in SITES])
+
+        neutral = np.array([profile.neutral_pose.get(name, 0.0) for name in self.joint_names])
+        pin.framesForwardKinematics(self._model, self._data, neutral)
+        base, imu = self._placement(profile.base_frame), self._placement(profile.imu_frame)
+        if self._frame(profile.imu_frame).parentJoint or self._frame(profile.base_frame).parentJoint:
+            raise BodyError(
+                f"{profile.name}: imu_frame '{profile.imu_frame}' and base_frame '{profile.base_frame}' must be fixed "
+                "to the URDF's root link; use the pelvis IMU"
+            )
+        imu = imu * pin.SE3(np.eye(3), np.array(profile.imu_offset))
+        self.imu_in_base: np.ndarray = (base.inverse() * imu).homogeneous
+        self._imu_from_root = imu.inverse().homogeneous[:3]
+
+        # Every site has the axes forward, left and up in the neutral pose, on any body.
+        forward, up = np.array(profile.forward), np.array([0.0, 0.0, 1.0])
+        axes = base.rotation @ np.column_stack([forward, np.cross(up, forward), up])
+        self._site_joints = np.zeros(len(SITES), int)
+        self._site_in_joint = np.tile(pin.SE3(axes, imu.translation).homogeneous, (len(SITES), 1, 1))
+        for name, site in profile.sites.items():
+            index, joint = SITES.index(name), self._frame(site.link).parentJoint
+            origin = self._placement(site.link).act(np.array(site.offset))
+            self._site_joints[index] = joint
+            self._site_in_joint[index] = (self._data.oMi[joint].inverse() * pin.SE3(axes, origin)).homogeneous
+
+    def site_poses(self, joints: np.ndarray) -> np.ndarray:
+        """(n, joints) angles -> (n, 12, 3, 4) poses [rotation | position] in the IMU's frame."""
+        # With a total mass of 1, the static regressor is every joint's [position | rotation]: one call a sample.
+        regressor, model, data = pin.computeStaticRegressor, self._model, self._data
+        placements = np.zeros((len(joints), 3, 4 * model.njoints))
+        placements[:, :, 1:4] = np.eye(3)  # the root, which the regressor leaves out
+        for row, angles in zip(placements[:, :, 4:], joints):
+            row[:] = regressor(model, data, angles)
+        placements = self._imu_from_root[:, :3] @ placements
+        chosen = placements.reshape(len(joints), 3, -1, 4)[:, :, self._site_joints].transpose(2, 0, 1, 3)
+        poses = chosen.reshape(len(SITES), -1, 4) @ self._site_in_joint[:, [3, 0, 1, 2]]
+        poses = poses.reshape(len(SITES), -1, 3, 4).transpose(1, 0, 2, 3)
+        poses[..., 3] += self._imu_from_root[:, 3]
+        return poses
+
+    def with_joints(self, available: Iterable[str]) -> Body:
+        """This body without the sites that the available joints do not determine. The legs cannot be spared."""
+        missing = set(self.joint_names) - set(available)
+        if not missing:
+            return self
+
+        def lacks(site: int) -> list[str]:
+            chain = [self._model.names[joint] for joint in self._model.supports[int(self._site_joints[site])]]
+            return [name for name in chain if name in missing]
+
+        legs = [name for foot in FEET for name in lacks(foot)]
+        if legs:
+            raise InputError(
+                f"the leg joints {', '.join(legs)} are missing; publish every leg joint, or choose a body that fits"
+            )
+        sites = {name: site for name, site in self.profile.sites.items() if not lacks(SITES.index(name))}
+        return Body(replace(self.profile, sites=sites))
+
+    def _frame(self, name: str) -> pin.Frame:
+        return self._model.frames[self._model.getFrameId(name, pin.BODY)]
+
+    def _placement(self, name: str) -> pin.SE3:
+        return self._data.oMf[self._model.getFrameId(name, pin.BODY)]
+
+
+def _reduced_model(profile: Profile) -> pin.Model:
+    try:
+        model = pin.buildModelFromUrdf(str(profile.urdf))
+    except ValueError as error:
+        raise BodyError(f"{profile.name}: cannot read the URDF {profile.urdf}; check its path and its XML") from error
+    links = {frame.name: frame.parentJoint for frame in model.frames if frame.type == pin.BODY}
+    site_links = [site.link for site in profile.sites.values()]
+    _require(profile, "link", [profile.base_frame, profile.imu_frame, *site_links], list(links))
+    _require(profile, "joint", [*profile.neutral_pose, *profile.locked_joints], list(model.names)[1:])
+
+    needed = {joint for link in [profile.imu_frame, *site_links] for joint in model.supports[links[link]]}
+    needed -= {0, *(model.getJointId(name) for name in profile.locked_joints)}
+    for joint in needed:
+        if model.joints[joint].nq != 1:
+            raise BodyError(f"{profile.name}: the joint {model.names[joint]} must be revolute or prismatic")
+    spare = [joint for joint in range(1, model.njoints) if joint not in needed]
+    model = pin.buildReducedModel(model, spare, pin.neutral(model))
+    for joint in range(model.njoints):
+        model.inertias[joint] = pin.Inertia(float(joint == 1), np.zeros(3), np.zeros((3, 3)))
+    return model
+
+
+def _require(profile: Profile, kind: str, names: list[str], valid: list[str]) -> None:
+    for name in names:
+        if name not in valid:
+            raise BodyError(f"{profile.name}: {profile.urdf.name} has no {kind} '{name}'; it has {', '.join(valid)}")

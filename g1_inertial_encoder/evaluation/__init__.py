@@ -1,0 +1,1 @@
+"""Bags, metrics and result files."""

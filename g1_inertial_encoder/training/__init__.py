@@ -1,0 +1,1 @@
+"""Making a model: the only place that imports torch."""
