@@ -1,0 +1,1 @@
+"""Motion capture as training data: reading it, cleaning it and retargeting it to the G1."""
