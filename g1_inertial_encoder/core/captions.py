@@ -1,0 +1,65 @@
+"""Words for motion: a vocabulary of embedded phrases, and the phrase that fits a stretch of motion best."""
+
+from __future__ import annotations
+
+import base64
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from g1_inertial_encoder.core.errors import ModelError
+
+VOCABULARY_FORMAT = 1
+EMBEDDING_SIZE = 384
+_REMEDY = "make one with `g1-inertial phrases PHRASES.txt --out PHRASES.json`"
+
+
+@dataclass(frozen=True, eq=False)
+class Caption:
+    start: float
+    end: float
+    text: str
+    score: float  # the cosine between the motion's embedding and the text's
+    embedding: np.ndarray  # of the motion, with length 1
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    phrases: tuple[str, ...]
+    embeddings: np.ndarray  # (phrases, 384), each row of length 1
+
+    def caption(self, start: float, end: float, embedding: np.ndarray) -> Caption:
+        """The phrase nearest to a motion's embedding, which may have any length."""
+        embedding = embedding / max(float(np.linalg.norm(embedding)), 1e-12)
+        scores = self.embeddings @ embedding
+        best = int(scores.argmax())
+        return Caption(float(start), float(end), self.phrases[best], float(scores[best]), embedding)
+
+    def to_json(self) -> str:
+        packed = base64.b64encode(self.embeddings.astype("<f2").tobytes()).decode()
+        return json.dumps({"format": VOCABULARY_FORMAT, "phrases": self.phrases, "embeddings": packed})
+
+    @classmethod
+    def from_json(cls, text: str | bytes, origin: str = "the model's vocabulary") -> Vocabulary:
+        try:
+            entries = json.loads(text)
+            if entries["format"] != VOCABULARY_FORMAT:
+                raise ModelError(f"{origin} has format {entries['format']}, not {VOCABULARY_FORMAT}; {_REMEDY}")
+            phrases = tuple(map(str, entries["phrases"]))
+            packed = np.frombuffer(base64.b64decode(entries["embeddings"]), "<f2")
+            embeddings = packed.reshape(len(phrases), EMBEDDING_SIZE).astype(np.float32)
+        except (KeyError, TypeError, ValueError) as error:
+            raise ModelError(f"{origin} is not a file of embedded phrases; {_REMEDY}") from error
+        lengths = np.linalg.norm(embeddings, axis=1, keepdims=True)
+        if not phrases or not np.allclose(lengths, 1, atol=0.01):
+            raise ModelError(f"{origin} is empty or damaged; {_REMEDY}")
+        return cls(phrases, embeddings / lengths)
+
+
+def read_vocabulary(path: str | Path) -> Vocabulary:
+    try:
+        return Vocabulary.from_json(Path(path).expanduser().read_bytes(), str(path))
+    except OSError as error:
+        raise ModelError(f"cannot read the phrases {path}: {error.strerror}; {_REMEDY}") from error
