@@ -1,1 +1,25 @@
 """Odometry for the Unitree G1 from its pelvis IMU and joints."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that the command line's help needs no numpy.
+_HOMES = {
+    "Caption": "core.captions",
+    "Estimator": "core.estimator",
+    "Health": "inputs.health",
+    "InertialError": "core.errors",
+    "InputError": "core.errors",
+    "Odometry": "inputs.odometry",
+    "Samples": "core.samples",
+    "States": "core.states",
+    "Status": "core.states",
+    "load_body": "core.body",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"{__name__} has no '{name}'; it has {', '.join(_HOMES)}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

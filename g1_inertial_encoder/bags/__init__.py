@@ -1,0 +1,1 @@
+"""Reading rosbags of any age and state, without ROS."""

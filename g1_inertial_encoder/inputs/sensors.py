@@ -1,0 +1,148 @@
+"""Serialized messages of either source -> checked samples on one clock."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from g1_inertial_encoder.core.body import Body
+from g1_inertial_encoder.core.errors import InputError
+from g1_inertial_encoder.core.samples import Samples
+from g1_inertial_encoder.inputs import checks
+from g1_inertial_encoder.inputs.health import Health, Rhythm
+from g1_inertial_encoder.inputs.lowstate import LowStateSource
+from g1_inertial_encoder.inputs.standard import StandardSource
+from g1_inertial_encoder.inputs.variants import BodyChoice
+
+STALLED = 200  # messages in a row that give no sample
+
+
+class Sensors:
+    """Collects messages, and reads them a block at a time. The result does not depend on where blocks end.
+
+    The first source to give samples is kept, and the other is ignored from then on.
+    """
+
+    def __init__(self, body: str | Path | Body = "auto", stamp_offset: float = 0.0, imu_frame: str | None = None):
+        if not math.isfinite(stamp_offset):
+            raise InputError(f"stamp_offset is {stamp_offset}; give a number of seconds")
+        self._stamp_offset = stamp_offset
+        self._warnings: list[str] = []
+        choice = BodyChoice(body, imu_frame, self._warnings)
+        self.likeliest_body = choice.likeliest
+        self._lowstate, self._standard = LowStateSource(choice), StandardSource(choice, self._warnings)
+        self._source: LowStateSource | StandardSource | None = None
+        self._inbox: tuple[list, list, list] = [], [], []  # flat, since extending a list is the cheapest append
+        self._messages, self._lap, self._trust_orientation = 0, 0.0, True
+        self._trial = checks.Trial(self._judge)
+        self._rhythm: Rhythm | None = None
+        self._stalled = 0
+
+    def add_lowstate(self, data: bytes, arrival: float) -> None:
+        self._inbox[0].extend((data, arrival))
+
+    def add_imu(self, data: bytes, arrival: float) -> None:
+        _, imu, joints = self._inbox
+        imu.extend((data, arrival, len(imu) + len(joints)))
+
+    def add_joint_states(self, data: bytes, arrival: float) -> None:
+        _, imu, joints = self._inbox
+        joints.extend((data, arrival, len(imu) + len(joints)))
+
+    @property
+    def body(self) -> Body | None:
+        """The body that the data shows, or None before it has."""
+        return self._source.body if self._source else None
+
+    def read(self) -> list[tuple[bool, Samples]]:
+        """Blocks of samples from what was added, each with whether a recording starts again at it."""
+        decoded = self._decode()
+        if not decoded:
+            return []
+        samples, laps = decoded
+        samples.stamp = samples.stamp + self._stamp_offset
+        starts = [0] if laps[0] == laps[-1] else [0, *np.flatnonzero(np.diff(laps)) + 1]
+        blocks = []
+        for start, stop in zip(starts, [*starts[1:], None]):
+            block = self._admit(samples[start:stop] if len(starts) > 1 else samples)
+            if block:
+                blocks.append((bool(laps[start] != self._lap), block))
+            self._lap = laps[start]
+        return blocks
+
+    def joint_positions(self) -> tuple[tuple[str, ...], np.ndarray]:
+        """The names and the newest angles of the joints; both are empty before the first message."""
+        return (self._source or self._lowstate).joint_positions()
+
+    def health(self) -> Health:
+        health, source, rhythm = (
+            Health(messages=self._messages, warnings=list(self._warnings)),
+            self._source,
+            self._rhythm,
+        )
+        if not source:
+            return health
+        clock = source.clock
+        health.source, health.mode_machine = source.name, source.mode_machine
+        health.variant = source.body.name if source.body else ""
+        health.repeated, health.late = clock.repeated, clock.late
+        health.damaged = sum(fault.count for fault in source.faults)
+        health.clock, health.clock_jumps, health.restarts = clock.name, clock.jumps, clock.laps
+        if clock.name == "arrival":
+            counter = "tick" if source is self._lowstate else "header.stamp"
+            health.warnings.append(f"{counter} does not advance, so intervals come from arrival times")
+        elif math.isfinite(clock.offset):
+            health.clock_offset = clock.offset
+            if clock.name == "header" and abs(clock.offset - self._stamp_offset) > 1:
+                health.warnings.append(
+                    f"the input's stamps are {clock.offset:+.0f} s behind the clock that receives them, and the "
+                    "output's follow the input's; set stamp_offset or use_sim_time if that is not meant"
+                )
+        if self._stalled > STALLED:
+            health.warnings.append("messages arrive but give no samples: they repeat, or one of two topics is silent")
+        if rhythm:
+            health.rate = rhythm.rate if self._stalled <= STALLED else 0.0
+            health.samples, health.lost = rhythm.samples, rhythm.lost
+            health.gaps, health.longest_gap = rhythm.gaps, rhythm.longest
+        if not rhythm and source is self._standard and not source.body and self._standard.joint_refusal:
+            health.warnings.append(self._standard.joint_refusal)
+        return health
+
+    def _decode(self) -> tuple[Samples, np.ndarray] | None:
+        (lowstate, imu, joints), self._inbox = self._inbox, ([], [], [])
+        if not self._rhythm and (lowstate or (imu or joints) and self._source is not self._lowstate):
+            source = self._lowstate if lowstate else self._standard
+            if source is not self._source:
+                self._source, self._trial = source, checks.Trial(self._judge)
+        if self._source is self._lowstate and lowstate:
+            count = len(lowstate) // 2
+            self._messages += count
+            decoded = self._lowstate.read(lowstate[::2], np.array(lowstate[1::2], float))
+        elif self._source is self._standard and (imu or joints):
+            count = (len(imu) + len(joints)) // 3
+            self._messages += count
+            receipts = [np.array([topic[1::3], topic[2::3]], float).T for topic in (imu, joints)]
+            decoded = self._standard.read(imu[::3], receipts[0], joints[::3], receipts[1])
+        else:
+            return None
+        self._stalled = 0 if decoded else self._stalled + count
+        return decoded
+
+    def _admit(self, samples: Samples) -> Samples | None:
+        samples = self._trial.admit(samples)
+        if not samples or not self._rhythm:
+            return None
+        self._rhythm.add(samples.time)
+        if not self._trust_orientation:
+            samples.orientation = np.zeros_like(samples.orientation)
+        return samples
+
+    def _judge(self, samples: Samples) -> None:
+        checks.require_rate(samples.time, "fresh samples")
+        checks.require_gravity(samples.accel)
+        self._trust_orientation = checks.agrees_with_gravity(samples.orientation, samples.accel)
+        if not self._trust_orientation:
+            self._warnings.append("the IMU's quaternion disagrees with gravity and is ignored; check its order")
+        self._rhythm = Rhythm(samples.time)
