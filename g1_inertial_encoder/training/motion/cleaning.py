@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from g1_inertial_encoder.core.sites import FEET
 from g1_inertial_encoder.training.motion.clips import HumanMotion, RobotMotion
+from g1_inertial_encoder.training.motion.folder import Clip
 from g1_inertial_encoder.training.motion.footing import g1_feet, stand
 from g1_inertial_encoder.training.motion.glitches import Motion, cut_at_glitches
 from g1_inertial_encoder.training.motion.rotations import upright_axes
@@ -22,6 +23,14 @@ from g1_inertial_encoder.training.motion.stance import (
 )
 
 JITTER = 0.012  # s; what is quicker is the capture's noise
+
+
+def read_clean(clip: Clip) -> list[HumanMotion] | list[RobotMotion]:
+    """A file's usable parts. What `retarget` wrote is clean already."""
+    motion = clip.read()
+    if isinstance(motion, HumanMotion):
+        return clean(motion)
+    return [motion] if clip.retargeted else clean(motion)
 
 
 def clean(motion: Motion) -> list[Motion]:
@@ -42,7 +51,8 @@ def smooth(values: np.ndarray, frames: float) -> np.ndarray:
     return gaussian_filter1d(padded, frames, axis=0)[margin:-margin]
 
 
-def _pinned(feet: Feet, pelvis: np.ndarray) -> tuple[Feet, np.ndarray]:
+def pin_feet(feet: Feet, pelvis: np.ndarray) -> tuple[Feet, np.ndarray]:
+    """The feet at rest wherever they stand, and where that is."""
     stance = find_stance(feet, pelvis)
     return stop_slip(stop_wobble(level_soles(feet, stance), stance), stance), stance
 
@@ -52,7 +62,7 @@ def _pin_human(motion: HumanMotion) -> HumanMotion:
     if motion.fps >= 50:  # slower clips cannot hold jitter apart from motion
         rotations, positions = (smooth(values, JITTER * motion.fps) for values in (rotations, positions))
         rotations = upright_axes(rotations[..., 1], rotations[..., 2])
-    feet, _ = _pinned(human_feet(HumanMotion(motion.fps, rotations, positions)), positions[:, 0])
+    feet, _ = pin_feet(human_feet(HumanMotion(motion.fps, rotations, positions)), positions[:, 0])
     rotations[:, FEET], positions[:, FEET] = feet.rotations, feet.positions
     return HumanMotion(motion.fps, rotations, positions)
 
@@ -60,4 +70,4 @@ def _pin_human(motion: HumanMotion) -> HumanMotion:
 def _pin_robot(motion: RobotMotion) -> list[RobotMotion]:
     blur = JITTER * motion.fps
     motion = replace(motion, position=smooth(motion.position, blur), joints=smooth(motion.joints, blur))
-    return stand(motion, *_pinned(g1_feet(motion), motion.position))
+    return stand(motion, *pin_feet(g1_feet(motion), motion.position))

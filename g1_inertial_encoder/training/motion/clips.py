@@ -6,6 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from g1_inertial_encoder.core.sites import SITES
+
+SHINS = (SITES.index("left_lower_leg"), SITES.index("right_lower_leg"))  # their sites lie at the knees
+
 
 @dataclass(frozen=True)
 class HumanMotion:

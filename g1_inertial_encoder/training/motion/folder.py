@@ -24,6 +24,7 @@ class Clip:
     fps: float = UNITREE_FPS  # of a Unitree CSV file; a BVH file states its own
     description: str = ""
     subject_description: str = ""
+    retargeted: bool = False
 
     @property
     def kind(self) -> str:
@@ -72,4 +73,5 @@ def _clip(index: Path, row: dict[str, str]) -> Clip:
     if not 1 <= fps <= 2000:
         raise InputError(f"{index} gives {path.name} the fps '{row['fps']}'; give a number from 1 to 2000")
     subject, source = (row.get(column) or path.stem for column in ("subject", "source_clip"))
-    return Clip(path, subject, source, fps, row.get("description", ""), row.get("subject_description", ""))
+    descriptions = row.get("description", ""), row.get("subject_description", "")
+    return Clip(path, subject, source, fps, *descriptions, retargeted=bool(row.get("source_clip")))

@@ -19,8 +19,9 @@ LARGEST_SLIP = 0.01  # m/s
 HIPS = np.array([[0.0, 0.1165, -0.1027], [0.0, -0.1165, -0.1027]])  # on the hip pitch axes, above the legs
 LEG_REACH = 0.63  # m from hip to ankle with the knee bent by 0.28 rad; a straighter knee would snap
 _HIP_LINK = 0.0305  # m from the hip's pitch axis to its roll axis
-_ANKLE_LINK = 0.0176  # m from the foot site up to the ankle's pitch axis
+ANKLE_LINK = 0.0176  # m from the foot site up to the ankle's pitch axis
 _SOFT_REACH = 0.002  # m
+_LEG_JOINTS = 12
 
 
 def g1_feet(motion: RobotMotion) -> Feet:
@@ -58,20 +59,25 @@ def stand(motion: RobotMotion, feet: Feet, stance: np.ndarray) -> list[RobotMoti
     goal, start = leg_goal(motion, feet), motion.joints.copy()
     for hip, knee, ankle in ((0, 3, 4), (6, 9, 10)):  # a straight leg is a singular place to start from
         start[:, [hip, knee, ankle]] += np.maximum(0.4 - start[:, [knee]], 0) * [-0.5, 1, -0.5]
-    motion = replace(motion, joints=g1_kinematics().solve(start, goal, steps=4))
+    motion = _solve_legs(replace(motion, joints=start), goal, steps=4)
 
     # An ankle near its limit tilts the foot, which then rolls over another point.
     reached = stop_slip(g1_feet(motion), stance)
     motion = lower_pelvis(motion, reached, stance)
     goal = replace(leg_goal(motion, reached), rotations=goal.rotations, posture=goal.posture)
-    motion = replace(motion, joints=g1_kinematics().solve(motion.joints, goal, steps=2))
+    motion = _solve_legs(motion, goal, steps=2)
     slipping = stance & (length(g1_feet(motion).slip()) > LARGEST_SLIP)
     return [part for steady in cut(motion, slipping.any(1)) for part in cut_at_glitches(steady)]
+
+
+def _solve_legs(motion: RobotMotion, goal: Goal, steps: int) -> RobotMotion:
+    legs = g1_kinematics().solve(motion.joints, goal, steps)[:, :_LEG_JOINTS]
+    return replace(motion, joints=np.hstack([legs, motion.joints[:, _LEG_JOINTS:]]))
 
 
 def _legs(motion: RobotMotion, feet: Feet) -> tuple[np.ndarray, np.ndarray]:
     """The vectors from hips to ankles in the world, and by how much they exceed a leg's reach."""
     pelvis = Rotation.from_quat(motion.orientation).as_matrix()[:, None]
-    legs = feet.positions + _ANKLE_LINK * feet.rotations[..., 2] - motion.position[:, None] - rotate(pelvis, HIPS)
+    legs = feet.positions + ANKLE_LINK * feet.rotations[..., 2] - motion.position[:, None] - rotate(pelvis, HIPS)
     x, y, z = np.moveaxis(rotate(pelvis.swapaxes(2, 3), legs), -1, 0)
     return legs, np.hypot(np.hypot(x, z) - _HIP_LINK, y) + _HIP_LINK - LEG_REACH

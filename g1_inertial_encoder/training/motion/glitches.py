@@ -8,13 +8,15 @@ import numpy as np
 from scipy.ndimage import binary_dilation, median_filter
 from scipy.spatial.transform import Rotation
 
-from g1_inertial_encoder.training.motion.clips import HumanMotion, RobotMotion
+from g1_inertial_encoder.core.sites import FEET
+from g1_inertial_encoder.training.motion.clips import SHINS, HumanMotion, RobotMotion
 from g1_inertial_encoder.training.motion.rotations import length, turn_between
 
 Motion = TypeVar("Motion", HumanMotion, RobotMotion)
 
 SHORTEST_PART = 1.0  # s
 FASTEST_JOINT = 25.0  # rad/s
+_LARGEST_TWIST = 1.3  # rad between shin and foot
 _PELVIS_STRICTNESS = 3  # the pelvis moves more smoothly than a limb
 
 
@@ -34,7 +36,7 @@ def cut_at_glitches(motion: Motion) -> list[Motion]:
     if len(motion) <= max(4, SHORTEST_PART * motion.fps):
         return []
     if isinstance(motion, HumanMotion):
-        return cut(motion, _jumps(motion.rotations, motion.positions, motion.fps))
+        return cut(motion, _jumps(motion.rotations, motion.positions, motion.fps) | _twisted_ankles(motion)[1:])
     pelvis = Rotation.from_quat(motion.orientation).as_matrix()
     steps = np.diff(motion.joints, axis=0)
     jumps = (np.abs(_surprise(steps)) > 0.05 + 6 / motion.fps) | (np.abs(steps) > FASTEST_JOINT / motion.fps)
@@ -48,6 +50,12 @@ def _jumps(rotations: np.ndarray, positions: np.ndarray, fps: float) -> np.ndarr
     excess = np.maximum(turns, moves)
     excess[:, 0] *= _PELVIS_STRICTNESS
     return (excess > 1).any(1)
+
+
+def _twisted_ankles(motion: HumanMotion) -> np.ndarray:
+    """Swapped markers can leave a foot turned the wrong way for a whole take."""
+    left = motion.rotations[..., 1]
+    return ((left[:, FEET] * left[:, SHINS]).sum(-1) < np.cos(_LARGEST_TWIST)).any(1)
 
 
 def _surprise(steps: np.ndarray) -> np.ndarray:

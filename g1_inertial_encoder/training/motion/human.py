@@ -50,6 +50,12 @@ def read_human(path: str | Path) -> HumanMotion:
     return HumanMotion(bvh.fps, np.ascontiguousarray(rotations), np.stack(places, 1))
 
 
+def hips_and_shoulders(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The joints, each (n, 2, 3), from the sites' positions."""
+    upper_arm, elbow, thigh, knee, _ = np.moveaxis(positions[:, 2:].reshape(-1, 2, 5, 3), 2, 0)
+    return (thigh - THIGH_SITE * knee) / (1 - THIGH_SITE), 2 * upper_arm - elbow
+
+
 def _find_joints(bvh: Bvh, path: str | Path) -> list[int]:
     """The root, the head, then the six left and the six right limb joints."""
 

@@ -72,7 +72,7 @@ def find_stance(feet: Feet, pelvis: np.ndarray) -> np.ndarray:
             stance[run, side] = supports or rests_on_step
         for gap in runs(~stance[:, side]):  # too brief and too slow to be a step
             if gap.stop - gap.start < 0.13 * fps and (speed[gap, side] < 2 * limit[gap]).all():
-                stance[gap, side] = 0 < gap.start and gap.stop < len(stance)
+                stance[gap, side] = gap.start > 0 and gap.stop < len(stance)
     return stance
 
 
