@@ -45,27 +45,28 @@ class Body:
         forward, up = np.array(profile.forward), np.array([0.0, 0.0, 1.0])
         axes = base.rotation @ np.column_stack([forward, np.cross(up, forward), up])
         self._site_joints = np.zeros(len(SITES), int)
-        self._site_in_joint = np.tile(pin.SE3(axes, imu.translation).homogeneous, (len(SITES), 1, 1))
+        in_joint = np.tile(pin.SE3(axes, imu.translation).homogeneous, (len(SITES), 1, 1))
         for name, site in profile.sites.items():
             index, joint = SITES.index(name), self._frame(site.link).parentJoint
             origin = self._placement(site.link).act(np.array(site.offset))
             self._site_joints[index] = joint
-            self._site_in_joint[index] = (self._data.oMi[joint].inverse() * pin.SE3(axes, origin)).homogeneous
+            in_joint[index] = (self._data.oMi[joint].inverse() * pin.SE3(axes, origin)).homogeneous
+        sites_from_joints = np.zeros((self._model.njoints, 4, 4, len(SITES)))
+        sites_from_joints[self._site_joints, :, :, np.arange(len(SITES))] = in_joint[:, [3, 0, 1, 2]]
+        self._sites_from_joints = sites_from_joints.reshape(4 * self._model.njoints, -1)
 
     def site_poses(self, joints: np.ndarray) -> np.ndarray:
         """(n, joints) angles -> (n, 12, 3, 4) poses [rotation | position] in the IMU's frame."""
         # With a total mass of 1, the static regressor is every joint's [position | rotation]: one call a sample.
         regressor, model, data = pin.computeStaticRegressor, self._model, self._data
-        placements = np.zeros((len(joints), 3, 4 * model.njoints))
-        placements[:, :, 1:4] = np.eye(3)  # the root, which the regressor leaves out
+        placements = np.empty((len(joints), 3, 4 * model.njoints))
+        placements[:, :, :4] = np.eye(3, 4, 1)  # the root, which the regressor leaves out
         for row, angles in zip(placements[:, :, 4:], joints):
             row[:] = regressor(model, data, angles)
-        placements = self._imu_from_root[:, :3] @ placements
-        chosen = placements.reshape(len(joints), 3, -1, 4)[:, :, self._site_joints].transpose(2, 0, 1, 3)
-        poses = chosen.reshape(len(SITES), -1, 4) @ self._site_in_joint[:, [3, 0, 1, 2]]
-        poses = poses.reshape(len(SITES), -1, 3, 4).transpose(1, 0, 2, 3)
-        poses[..., 3] += self._imu_from_root[:, 3]
-        return poses
+        in_root = placements.reshape(-1, 4 * model.njoints) @ self._sites_from_joints
+        poses = (self._imu_from_root[:, :3] @ in_root.reshape(-1, 3, 4 * len(SITES))).reshape(-1, 3, 4, len(SITES))
+        poses[:, :, 3] += self._imu_from_root[:, 3:]
+        return poses.transpose(0, 3, 1, 2)
 
     def with_joints(self, available: Iterable[str]) -> Body:
         """This body without the sites that the available joints do not determine. The legs cannot be spared."""

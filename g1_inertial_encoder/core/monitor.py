@@ -1,0 +1,53 @@
+"""Decides, token by token, how far the estimate can be trusted."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from g1_inertial_encoder.core.states import Status
+from g1_inertial_encoder.core.strapdown import Track
+
+_SETTLING_TOKENS = 8
+_REJECTIONS_IN_A_RUN = 4
+_DEGRADED_SIGMA, _LOST_SIGMA = 0.25, 1.0  # m/s
+_STIRRED_RATE = 0.15  # rad/s; legs that carry a pelvis which turns this fast cannot be perfectly still
+
+
+class Monitor:
+    def __init__(self) -> None:
+        self.status, self.reason = Status.INITIALISING, "the filter is settling"
+        self._tokens_to_wait = _SETTLING_TOKENS
+        self._rejections = 0
+        self._joints_frozen = False
+
+    def complain(self, reason: str, status: Status = Status.DEGRADED) -> None:
+        self.status, self.reason, self._tokens_to_wait = status, reason, _SETTLING_TOKENS
+
+    def joints_frozen(self, window: Track) -> bool:
+        """True from when the joints repeat exactly under a moving IMU, until they change again."""
+        repeated = (window.joints == window.joints[0]).all()
+        self._joints_frozen = repeated and (self._joints_frozen or abs(window.gyro.mean(axis=0)).max() > _STIRRED_RATE)
+        if self._joints_frozen:
+            self.complain("the joint angles are frozen")
+        return self._joints_frozen
+
+    def imu_frozen(self, window: Track) -> bool:
+        """A real IMU never repeats itself for a whole token; a simulated one does so only at perfect rest."""
+        frozen = (window.accel == window.accel[0]).all() and np.ptp(window.joints, axis=0).max() > 1e-3
+        if frozen:
+            self.complain("the IMU's readings are frozen", Status.LOST)
+        return bool(frozen)
+
+    def keeps_rejecting(self, accepted: bool) -> bool:
+        self._rejections = 0 if accepted else self._rejections + 1
+        if self._rejections >= _REJECTIONS_IN_A_RUN:
+            self.complain("the encoder and the IMU disagree")
+        return self._rejections >= _REJECTIONS_IN_A_RUN
+
+    def judge(self, velocity_sigma: float) -> None:
+        self._tokens_to_wait -= 1
+        if self._tokens_to_wait < 0:
+            self.status, self.reason = Status.OK, ""
+        if velocity_sigma > _DEGRADED_SIGMA and self.status != Status.INITIALISING:
+            self.status = max(self.status, Status.LOST if velocity_sigma > _LOST_SIGMA else Status.DEGRADED)
+            self.reason = self.reason or "no part of the body is found at rest"

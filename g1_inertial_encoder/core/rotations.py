@@ -1,0 +1,50 @@
+"""The few rotation formulas of the hot path, where scipy's cost per call is too high."""
+
+from __future__ import annotations
+
+import numpy as np
+import pinocchio as pin
+
+EYE = np.eye(3)
+_SKEW = np.cross(EYE[None], EYE[:, None]).reshape(3, 9)
+
+
+def skew(vectors: np.ndarray) -> np.ndarray:
+    """(..., 3) -> (..., 3, 3), such that skew(a) @ b is the cross product of a and b."""
+    return (vectors @ _SKEW).reshape(*vectors.shape, 3)
+
+
+def exp(rotation_vectors: np.ndarray) -> np.ndarray:
+    """(..., 3) -> (..., 3, 3), by Rodrigues' formula in half angles."""
+    half = 0.5 * np.sqrt((rotation_vectors * rotation_vectors).sum(-1))[..., None, None] + 1e-30
+    turn = skew(rotation_vectors) * (np.sin(half) / half)
+    return EYE + np.cos(half) * turn + 0.5 * (turn @ turn)
+
+
+def chain(steps: np.ndarray) -> np.ndarray:
+    """The running product of (n, 3, 3) rotations, in place and in log2(n) array operations."""
+    reach = 1
+    while reach < len(steps):
+        steps[reach:] = steps[:-reach] @ steps[reach:]
+        reach *= 2
+    return steps
+
+
+def to_matrix(quaternion: np.ndarray) -> np.ndarray:
+    return pin.Quaternion(quaternion).normalized().matrix()
+
+
+def to_quaternions(matrices: np.ndarray) -> np.ndarray:
+    return np.array([pin.Quaternion(matrix).coeffs() for matrix in matrices])
+
+
+def level_axes(axes: np.ndarray, up: np.ndarray) -> np.ndarray:
+    """Rows forward, left and up of the frame that the shortest turn makes of the columns `axes` to stand them `up`.
+
+    Unlike a projected forward axis, this heading stays defined for a body that lies on its face or back.
+    """
+    forward, _, top = axes.T
+    forward = forward - (forward @ up) / max(1 + top @ up, 1e-3) * (top + up)
+    left = skew(up) @ forward
+    left /= np.sqrt(left @ left)
+    return np.array([skew(left) @ up, left, up])

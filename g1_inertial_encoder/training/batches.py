@@ -1,0 +1,73 @@
+"""Batches cut from a pool of examples that is renewed as training goes on."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import replace
+from typing import Callable
+
+import numpy as np
+
+from g1_inertial_encoder.core.sites import SITES
+from g1_inertial_encoder.core.transport import RATE
+from g1_inertial_encoder.training.examples import Example
+
+ROW_TOKENS = 48
+_POOL_EXAMPLES = 1500
+_USES_OF_A_TOKEN = 7  # making a token costs more than training on it
+_OTHER_SIDE = [SITES.index(site.replace("left", "?").replace("right", "left").replace("?", "right")) for site in SITES]
+_UPPER_BODY = np.array([site == "head" or "arm" in site for site in SITES])
+_FLIP = np.array([1, -1, 1], np.float32)
+
+
+class Batches:
+    def __init__(self, draw: Callable[[], Example], rows: int, rng: np.random.Generator) -> None:
+        self._draw, self._rows, self._rng = draw, rows, rng
+        self._pool: deque[Example] = deque(maxlen=_POOL_EXAMPLES)
+        self._owed = 20.0 * rows * ROW_TOKENS  # tokens to make before the next batch
+
+    def next(self) -> Example:
+        """Every field is (rows, ROW_TOKENS, ...). Short examples lie end to end in a row; `history` parts them."""
+        self._owed += self._rows * ROW_TOKENS / _USES_OF_A_TOKEN
+        while self._owed > 0:
+            self._pool.append(self._draw())
+            self._owed -= len(self._pool[-1])
+        ends = np.cumsum([len(example) for example in self._pool])
+        pieces, filled = [], 0
+        while filled < self._rows * ROW_TOKENS:
+            example = self._pool[ends.searchsorted(self._rng.integers(ends[-1]), side="right")]
+            length = min(len(example), ROW_TOKENS - filled % ROW_TOKENS)
+            start = self._rng.integers(len(example) - length + 1)
+            pieces.append(self._augmented(example[start : start + length]))
+            filled += length
+        return Example(*[x.reshape(self._rows, ROW_TOKENS, *x.shape[1:]) for x in vars(Example.join(pieces)).values()])
+
+    def _augmented(self, piece: Example) -> Example:
+        rng, chance = self._rng, self._rng.random()
+        present, kinematic = piece.present, piece.kinematic
+        if chance < 0.05:
+            present = present * ~_UPPER_BODY
+        elif chance < 0.08:
+            present = present * np.r_[True, rng.random(len(SITES) - 1) > 0.25]
+        elif chance < 0.10:
+            kinematic = 0 * kinematic
+        elif chance < 0.13:  # one worn IMU
+            present, kinematic = present * (np.arange(len(SITES)) == 0), 0 * kinematic
+        piece = replace(piece, present=present, kinematic=kinematic, history=piece.history - piece.history[0])
+        return mirrored(piece) if rng.random() < 0.5 else piece
+
+
+def mirrored(example: Example) -> Example:
+    """Left and right exchanged. Rates, and each site's left axis, change sign once more than other vectors."""
+    signs = np.outer(_FLIP, np.array([1, -1, 1, 1, 1, -1, 1], np.float32))[..., None]
+    return replace(
+        example,
+        token=example.token[..., _OTHER_SIDE] * signs,
+        level=example.level * np.outer(_FLIP, _FLIP),
+        present=example.present[:, _OTHER_SIDE],
+        velocity=example.velocity * _FLIP,
+        drift=-example.drift,
+        displacement=example.displacement * _FLIP,
+        site_velocity=example.site_velocity[..., _OTHER_SIDE] * _FLIP[:, None],
+        clean_imu=example.clean_imu[..., _OTHER_SIDE] * signs[:, RATE:],
+    )

@@ -1,0 +1,73 @@
+"""The network as a self-describing ONNX file of one step, and back again for fine-tuning."""
+
+from __future__ import annotations
+
+import io
+import json
+import warnings
+from dataclasses import asdict
+from pathlib import Path
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from g1_inertial_encoder.core.captions import Vocabulary
+from g1_inertial_encoder.core.encoder import MODEL_CONTRACT, READING_OUTPUTS, TOKEN_INPUTS, Encoder
+from g1_inertial_encoder.core.sites import SITES
+from g1_inertial_encoder.core.tokenizer import KNOTS
+from g1_inertial_encoder.core.transport import CHANNELS
+from g1_inertial_encoder.training.network.encoder import Architecture, Network
+
+_OPSET = 17  # onnxruntime 1.19, the newest for the G1's own Python, reads it
+
+
+class _Step(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        encoded = self.network(*inputs[: len(TOKEN_INPUTS)], inputs[len(TOKEN_INPUTS) :])
+        return (*encoded.stages[-1], encoded.velocities[-1][:, :, -1], encoded.embedding, *encoded.caches)
+
+
+def export(network: Network, path: Path, vocabulary: Vocabulary | None) -> None:
+    step = _Step(network).cpu().eval()
+    shapes = (KNOTS, 3, len(CHANNELS), len(SITES)), (3, 3), (len(SITES),), (), ()
+    with torch.no_grad():
+        caches = network(*[torch.ones(1, 64, *shape) for shape in shapes]).caches
+    names = [f"cache_{index}" for index in range(len(caches))]
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # tracing warns of each shape that it fixes, and here all are fixed
+        torch.onnx.export(
+            step,
+            (*[torch.ones(1, 1, *shape) for shape in shapes], *caches),
+            buffer,  # type: ignore[arg-type]
+            input_names=[*TOKEN_INPUTS, *names],
+            output_names=[*READING_OUTPUTS, *(f"next_{name}" for name in names)],
+            opset_version=_OPSET,
+            do_constant_folding=False,  # keeps the weights under their own names, for `load`
+            dynamo=False,
+        )
+    model = onnx.load_from_string(buffer.getvalue())
+    metadata = {**MODEL_CONTRACT, "architecture": asdict(network.architecture)}
+    texts = {"vocabulary": vocabulary.to_json()} if vocabulary else {}
+    onnx.helper.set_model_props(model, {**{key: json.dumps(value) for key, value in metadata.items()}, **texts})
+    unfinished = path.with_suffix(".unfinished")
+    unfinished.write_bytes(model.SerializeToString())
+    unfinished.replace(path)
+
+
+def load(path: Path) -> tuple[Network, Vocabulary | None]:
+    metadata = Encoder(path).metadata
+    network = Network(Architecture(**json.loads(metadata["architecture"])))
+    graph = onnx.load(path).graph
+    stored = {weight.name: torch.tensor(onnx.numpy_helper.to_array(weight)) for weight in graph.initializer}
+    # The exporter stores equal weights once, and names the others as copies.
+    stored.update(
+        {n.output[0]: stored[n.input[0]] for n in graph.node if n.op_type == "Identity" and n.input[0] in stored}
+    )
+    network.load_state_dict({name: stored[f"network.{name}"] for name in network.state_dict()})
+    return network, Vocabulary.from_json(metadata["vocabulary"]) if "vocabulary" in metadata else None

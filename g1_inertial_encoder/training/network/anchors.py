@@ -1,0 +1,64 @@
+"""The velocity head. Any point at rest gives the IMU's velocity exactly; the head learns which points rest."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from g1_inertial_encoder.core.sites import FEET, SITES
+from g1_inertial_encoder.core.tokenizer import KNOTS
+from g1_inertial_encoder.core.transport import AXES, RATE, VELOCITY
+
+_REACH = 0.2  # m from a site to the point that may rest
+_TYPICAL_SIGMAS = (0.05, 0.05, 0.05, 0.05, 0.02, 0.02, 0.02, 0.005)
+_LEAST_SIGMAS = (0.002, 0.002, 0.002, 0.001, 0.001, 0.001, 0.001, 0.00005)
+
+
+class Anchored(NamedTuple):
+    measured: Tensor
+    noise: Tensor
+    slow_error: Tensor
+    knot_shares: Tensor
+
+
+class AnchorHead(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.per_knot = nn.Linear(width, KNOTS * 5)  # the resting point, and logits for resting and for not turning
+        self.per_site = nn.Linear(width, 3)  # what contact points cannot explain: flex, slip and soft ground
+        self.overall = nn.Sequential(nn.Linear(2 * width, width), nn.SiLU(), nn.Linear(width, 12))
+        self.prior = nn.Parameter(torch.tensor([3.0 * (site in FEET) for site in range(len(SITES))]))
+        for layer in (self.per_knot, self.per_site, self.overall[-1]):
+            for parameter in layer.parameters():
+                parameter.data *= 0.1
+
+    def forward(self, x: Tensor, token: Tensor, absent: Tensor) -> Anchored:
+        """`x` is (batch, time, sites, width), `token` (batch, time, knots, 3, channels, sites)."""
+        x = self.norm(x)
+        per_knot = self.per_knot(x).float().transpose(2, 3).unflatten(2, (5, KNOTS))
+        point = _REACH * torch.tanh(per_knot[:, :, :3]).transpose(2, 3)
+        lever = (token[..., AXES, :] * point[:, :, :, None]).sum(-2)
+        guesses = -token[..., VELOCITY, :] - _cross(token[..., RATE, :], lever)
+
+        logits = 2 * per_knot[:, :, 3:] + (self.prior + absent)[:, :, None, None]
+        resting, unturning = logits.flatten(3).softmax(-1).view(logits.shape).unbind(2)
+        site_shares = resting.sum(2)[:, :, None]
+        anchored = (resting[:, :, :, None] * guesses).sum((2, 4))
+        anchored = anchored + 0.05 * (site_shares[..., 0, :, None] * self.per_site(x).float()).sum(2)
+        drift = (unturning * token[..., 2, RATE, :]).sum((2, 3))
+
+        chosen = (site_shares[..., 0, :, None] * x).sum(2)
+        overall = self.overall(torch.cat([x[:, :, 0], chosen], dim=-1)).float()
+        # In flight, on a rope or with worn IMUs nothing rests, and a plain regression takes over.
+        velocity = anchored + torch.sigmoid(2 * overall[..., 3:4] - 4) * (overall[..., :3] - anchored)
+        sigmas = x.new_tensor(_LEAST_SIGMAS, dtype=torch.float32)
+        sigmas = sigmas + sigmas.new_tensor(_TYPICAL_SIGMAS) * torch.exp(5 * torch.tanh(overall[..., 4:] / 4))
+        return Anchored(torch.cat([velocity, drift[..., None]], -1), sigmas[..., :4], sigmas[..., 4:], resting.sum(3))
+
+
+def _cross(a: Tensor, b: Tensor) -> Tensor:
+    (ax, ay, az), (bx, by, bz) = a.unbind(-2), b.unbind(-2)
+    return torch.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], dim=-2)

@@ -1,0 +1,107 @@
+"""The causal, alternating-attention encoder."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from g1_inertial_encoder.core.encoder import SUMMARY_TOKENS
+from g1_inertial_encoder.core.sites import SITES
+from g1_inertial_encoder.core.strapdown import GRAVITY
+from g1_inertial_encoder.core.tokenizer import KNOTS
+from g1_inertial_encoder.core.transport import CHANNELS, FORCE, POSITION, VELOCITY
+from g1_inertial_encoder.training.network.anchors import Anchored, AnchorHead
+from g1_inertial_encoder.training.network.blocks import HIDDEN, SiteBlock, TimeBlock
+from g1_inertial_encoder.training.network.carry import Carry
+from g1_inertial_encoder.training.network.past import Past
+
+TEXT_WIDTH = 384
+CHANNEL_SCALES = (0.5, 0.5, 0.5, 0.2, 0.3, 0.3, 1.5)  # compression turns from linear to logarithmic here
+
+
+@dataclass(frozen=True)
+class Architecture:
+    width: int = 64
+    stages: int = 2
+    summary_width: int = 256
+
+
+class Encoded(NamedTuple):
+    stages: list[Anchored]
+    velocities: list[Tensor]  # of each stage, (batch, time, knots, 3)
+    features: Tensor  # (batch, time, sites, width)
+    embedding: Tensor
+    caches: list[Tensor]
+
+
+def compress(values: Tensor) -> Tensor:
+    return torch.sign(values) * torch.log(1 + values.abs())
+
+
+class _Stage(nn.Module):
+    """Reads some values of each site and knot, attends both ways, and estimates the velocity."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.read = nn.Sequential(nn.Linear(inputs, 2 * width), nn.SiLU(), nn.Linear(2 * width, width))
+        self.along_time, self.across_sites = TimeBlock(width), SiteBlock(width)
+        self.head, self.carry = AnchorHead(width), Carry()
+
+
+class Network(nn.Module):
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__()
+        self.architecture = architecture
+        width, summary = architecture.width, architecture.summary_width
+        inputs = [KNOTS * 3 * len(CHANNELS)] + [KNOTS * 3] * (architecture.stages - 1)
+        self.stages = nn.ModuleList(_Stage(count, width) for count in inputs)
+        self.site_codes = nn.Parameter(0.3 * torch.randn(len(SITES), width))
+        self.norm = nn.LayerNorm(width)
+        self.summarise = nn.Sequential(nn.Linear(len(SITES) * width, summary), nn.ReLU())
+        self.describe = nn.Sequential(
+            nn.LayerNorm(summary),
+            nn.Dropout(0.2),
+            nn.Linear(summary, summary),
+            nn.SiLU(),
+            nn.Linear(summary, TEXT_WIDTH),
+        )
+
+    def forward(
+        self,
+        token: Tensor,
+        level: Tensor,
+        present: Tensor,
+        kinematic: Tensor,
+        history: Tensor,
+        caches: tuple[Tensor, ...] | None = None,
+    ) -> Encoded:
+        """Each input is (batch, time, ...), as core.encoder.Encoder.step describes it."""
+        past, absent = Past(history, caches), HIDDEN * (1 - present)
+        always = token.new_tensor([channel not in (POSITION, VELOCITY) for channel in range(len(CHANNELS))])
+        known = torch.maximum(always, kinematic[..., None])[..., None] * present[:, :, None]
+        token = token * known[:, :, None, None]
+        at_rest = token.new_zeros(3, len(CHANNELS), 1)
+        at_rest[2, FORCE] = GRAVITY
+        inputs = compress((token - at_rest) / token.new_tensor(CHANNEL_SCALES)[:, None]).flatten(2, 4)
+
+        x: Tensor = self.site_codes
+        estimates, velocities = [], []
+        for stage in self.stages:
+            assert isinstance(stage, _Stage)
+            x = x + stage.read(inputs.transpose(2, 3))
+            x = stage.across_sites(stage.along_time(x, past), absent)
+            estimates.append(stage.head(x, token, absent))
+            with torch.autocast(token.device.type, enabled=False):
+                velocities.append(stage.carry(estimates[-1], token, level, past))
+            # The next stage sees how fast each site then moves over the ground, which shows a sliding foot.
+            inputs = compress((velocities[-1].detach()[..., None] + token[..., VELOCITY, :]) / 0.05).flatten(2, 3)
+
+        features = self.norm(x) * present[..., None]
+        summaries, _, visible = past.extend(self.summarise(features.flatten(2)), SUMMARY_TOKENS)
+        shares = visible.to(token.dtype)
+        embedding = self.describe(shares / shares.sum(-1, keepdim=True) @ summaries).float()
+        return Encoded(estimates, velocities, features, functional.normalize(embedding, dim=-1), past.kept)

@@ -1,0 +1,125 @@
+"""Motion that can be read at any instant, whether it came from a person, a retargeted G1 or a bag."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+from scipy.interpolate import BSpline, make_interp_spline
+from scipy.spatial.transform import Rotation
+
+from g1_inertial_encoder.core.body import Body
+from g1_inertial_encoder.core.g1 import G1_JOINTS
+from g1_inertial_encoder.core.rotations import exp
+from g1_inertial_encoder.core.samples import Samples
+from g1_inertial_encoder.core.sites import SITES
+from g1_inertial_encoder.core.strapdown import GRAVITY
+from g1_inertial_encoder.training.motion.clips import HumanMotion, RobotMotion
+
+
+class ImuMotion(NamedTuple):
+    attitude: np.ndarray  # (n, 3, 3) IMU to world
+    rate: np.ndarray  # (n, 3) on the IMU's axes
+    velocity: np.ndarray  # (n, 3) in the world
+    acceleration: np.ndarray  # (n, 3) in the world
+
+
+class Take(ABC):
+    """One unbroken stretch of motion, from time 0 to `duration`."""
+
+    kind: str
+    duration: float
+    description = ""
+    subject = ""
+    present = np.ones(len(SITES), bool)
+
+    @abstractmethod
+    def imu(self, time: np.ndarray) -> ImuMotion: ...
+
+    @abstractmethod
+    def site_poses(self, time: np.ndarray, offsets: np.ndarray | None = None) -> np.ndarray:
+        """(n, 12, 3, 4) in the IMU's frame. `offsets` (at least 64) are errors of the joints' zeros, in radians."""
+
+
+class _Animated(Take):
+    """The IMU's signals are derivatives of a spline through its poses."""
+
+    def __init__(self, fps: float, attitude: Rotation, position: np.ndarray) -> None:
+        self._frames = np.arange(len(position)) / fps
+        self.duration = self._frames[-1]
+        self._quaternion = _quaternion_spline(self._frames, attitude)
+        self._position = make_interp_spline(self._frames, position)
+
+    def imu(self, time: np.ndarray) -> ImuMotion:
+        q, dq = self._quaternion(time), self._quaternion(time, 1)
+        turning = q[:, 3:] * dq[:, :3] - dq[:, 3:] * q[:, :3] - np.cross(q[:, :3], dq[:, :3])
+        rate = 2 * turning / (q * q).sum(axis=1, keepdims=True)
+        return ImuMotion(Rotation.from_quat(q).as_matrix(), rate, self._position(time, 1), self._position(time, 2))
+
+
+class HumanTake(_Animated):
+    kind = "human"
+
+    def __init__(self, motion: HumanMotion) -> None:
+        super().__init__(motion.fps, Rotation.from_matrix(motion.rotations[:, 0]), motion.positions[:, 0])
+        poses = np.concatenate([motion.rotations, motion.positions[..., None]], axis=-1)
+        self._poses = make_interp_spline(self._frames, poses.transpose(0, 2, 3, 1))
+
+    def site_poses(self, time: np.ndarray, offsets: np.ndarray | None = None) -> np.ndarray:
+        world = self._poses(time)
+        world[:, :, 3] -= world[:, :, 3, :1].copy()
+        to_imu = Rotation.from_quat(self._quaternion(time)).as_matrix().transpose(0, 2, 1)
+        poses = (to_imu @ world.reshape(len(time), 3, -1)).reshape(world.shape).transpose(0, 3, 1, 2)
+        if offsets is not None:  # a person has no joint angles here, so each whole leg is turned instead
+            for side, turn in zip(("left", "right"), exp(offsets[:6].reshape(2, 3))):
+                leg = slice(SITES.index(f"{side}_upper_leg"), SITES.index(f"{side}_foot") + 1)
+                poses[:, leg] = turn @ poses[:, leg]
+        return poses
+
+
+class _Jointed(Take):
+    _body: Body
+    _joints: BSpline
+
+    def site_poses(self, time: np.ndarray, offsets: np.ndarray | None = None) -> np.ndarray:
+        joints = self._joints(time)
+        return self._body.site_poses(joints if offsets is None else joints + offsets[: joints.shape[1]])
+
+
+class RobotTake(_Animated, _Jointed):
+    kind = "g1"
+
+    def __init__(self, motion: RobotMotion, body: Body) -> None:
+        base, imu = Rotation.from_quat(motion.orientation), body.imu_in_base
+        super().__init__(motion.fps, base * Rotation.from_matrix(imu[:3, :3]), motion.position + base.apply(imu[:3, 3]))
+        columns = [G1_JOINTS.index(name) for name in body.joint_names]
+        self._body, self._joints = body, make_interp_spline(self._frames, motion.joints[:, columns])
+
+
+class RecordedTake(_Jointed):
+    """The IMU's signals are the recorded ones. The reference gives the base's attitude and its world velocity."""
+
+    kind = "recorded"
+
+    def __init__(self, samples: Samples, body: Body, stamp: np.ndarray, base: Rotation, velocity: np.ndarray) -> None:
+        start = max(samples.stamp[0], stamp[0])
+        self.duration = min(samples.stamp[-1], stamp[-1]) - start
+        self.present, self._body = body.present, body
+        time = samples.time - samples.time[0] + np.median(samples.stamp - start - (samples.time - samples.time[0]))
+        self._joints = make_interp_spline(time, samples.joints)
+        self._sensed = make_interp_spline(time, np.stack([samples.gyro, samples.accel], axis=1))
+        self._quaternion = _quaternion_spline(stamp - start, base * Rotation.from_matrix(body.imu_in_base[:3, :3]))
+        self._base_velocity = make_interp_spline(stamp - start, velocity)
+
+    def imu(self, time: np.ndarray) -> ImuMotion:
+        attitude, sensed = Rotation.from_quat(self._quaternion(time)).as_matrix(), self._sensed(time)
+        lever = self._body.imu_in_base[:3, 3] @ self._body.imu_in_base[:3, :3]
+        swing, force = np.einsum("nij,knj->kni", attitude, [np.cross(sensed[:, 0], lever), sensed[:, 1]])
+        return ImuMotion(attitude, sensed[:, 0], self._base_velocity(time) + swing, force - [0, 0, GRAVITY])
+
+
+def _quaternion_spline(time: np.ndarray, attitude: Rotation) -> BSpline:
+    q = attitude.as_quat()
+    q[1:] *= np.cumprod(np.where((q[1:] * q[:-1]).sum(axis=1) < 0, -1.0, 1.0))[:, None]
+    return make_interp_spline(time, q)
