@@ -50,7 +50,7 @@ def size_ratio(human: HumanMotion) -> float:
 
 def _retarget(human: HumanMotion) -> list[RobotMotion]:
     scale = size_ratio(human)
-    human = _resample(human, FPS * np.sqrt(scale))  # played at FPS, the smaller body then falls at the same 9.8 m/s²
+    human = resample(human, FPS * np.sqrt(scale))  # played at FPS, the smaller body then falls at the same 9.8 m/s²
     stance = find_stance(human_feet(human), human.positions[:, 0])
     feet = stop_slip(_scaled_feet(human, stance, scale), stance)
     pelvis = human.rotations[:, 0]
@@ -60,7 +60,7 @@ def _retarget(human: HumanMotion) -> list[RobotMotion]:
     return stand(_follow(robot, feet, targets), feet, stance)
 
 
-def _resample(human: HumanMotion, fps: float) -> HumanMotion:
+def resample(human: HumanMotion, fps: float) -> HumanMotion:
     stamps = np.arange(len(human)) / human.fps
     axes, positions = (
         CubicSpline(stamps, smooth(values, 1.5 * JITTER * human.fps))(np.arange(0, stamps[-1], 1 / fps))
