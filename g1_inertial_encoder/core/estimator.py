@@ -17,7 +17,7 @@ from g1_inertial_encoder.core.rotations import level_axes, to_matrix
 from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.core.screen import Screen
 from g1_inertial_encoder.core.sites import FEET
-from g1_inertial_encoder.core.states import States, Status
+from g1_inertial_encoder.core.states import States
 from g1_inertial_encoder.core.strapdown import Track, integrate
 from g1_inertial_encoder.core.tokenizer import TOKEN_SPAN, Token, Tokenizer
 from g1_inertial_encoder.core.trajectory import Trajectory
@@ -143,7 +143,7 @@ class Estimator:
         """Start the tokens afresh after a break, and carry the filter across with a wider covariance."""
         if self._filter and self._trajectory and self._window:
             self._filter.advance(self._window)
-            last, gap = self._window[-1], min(first.time - self._window.time[-1], 2.0)
+            gap = min(first.time - self._window.time[-1], 2.0)
             before, after = _orientation(self._window), first.orientation
             if before is not None and abs(after @ after - 1) < 0.01:
                 attitude, turn_sigma = self._filter.attitude @ before.T @ to_matrix(after), 0.01
