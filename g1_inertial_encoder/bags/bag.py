@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Callable, Collection, Iterator
 
 from rosbags import rosbag1, rosbag2
+from rosbags.rosbag2.storage_mcap import McapReader
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from g1_inertial_encoder.bags import files
@@ -58,7 +59,7 @@ class Bag:
                 continue
             to_cdr = _ros1_converter(connections) if isinstance(reader, rosbag1.Reader) else None
             try:
-                for connection, nanoseconds, data in reader.messages(connections):
+                for connection, nanoseconds, data in _messages(reader, connections):
                     if to_cdr:
                         data = bytes(to_cdr(data, connection.msgtype))
                     elif data[:4] == files.ZSTD_MAGIC:
@@ -88,6 +89,14 @@ class Bag:
     def _warn(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
+
+
+def _messages(reader: Any, connections: list[Any]) -> Iterator[tuple[Any, int, bytes]]:
+    """Without an index, `messages` insists on an order in time that recorders do not keep between topics."""
+    storage = getattr(reader, "storage", None)
+    if isinstance(storage, McapReader) and not storage.chunks:
+        return storage.messages_scan(connections)
+    return reader.messages(connections)
 
 
 def _ros1_converter(connections: list[Any]) -> Callable[[bytes, str], Any]:

@@ -69,9 +69,14 @@ def _mend_mcap(file: Path, copy: Path) -> None:
     size = file.stat().st_size
     with file.open("rb") as source, copy.open("wb") as target:
         target.write(source.read(len(_MCAP_MAGIC)))
+        last = target.tell()
         while source.tell() + 9 <= size:
             head = source.read(9)
             kind, length = struct.unpack("<BQ", head)
+            if not kind:  # blocks that never reached the disk read as zeros, and began inside the last record
+                target.seek(last)
+                target.truncate()
+            last = target.tell()
             if kind == _MCAP_FOOTER or not _MCAP_HEADER <= kind < _MCAP_DATA_END or source.tell() + length > size:
                 break
             target.write(head + source.read(length))

@@ -19,7 +19,7 @@ from g1_inertial_encoder.inputs.cdr import Decoder, Layout
 
 ODOMETRY, TF, SPORT_MODE = "nav_msgs/msg/Odometry", "tf2_msgs/msg/TFMessage", "unitree_go/msg/SportModeState"
 POSES = "geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/PoseWithCovarianceStamped"
-POSES += ("geometry_msgs/msg/TransformStamped",)
+TRANSFORM = "geometry_msgs/msg/TransformStamped"
 _TRUTH = re.compile(r"truth|mocap|vicon|optitrack|vrpn|qualisys|reference|\bgt\b|_gt\b|\bgt_", re.IGNORECASE)
 _NO_PATH = re.compile("goal|target|initialpose|cmd", re.IGNORECASE)
 # In 32-bit words of a serialized SportModeState: position, quaternion x y z w, velocity.
@@ -28,7 +28,7 @@ _SPORT_MODE_WORDS = [21, 22, 23, 5, 6, 7, 4, 25, 26, 27]
 
 def find_reference(bag: Bag, base_frame: str, named: str | None = None) -> ReferenceTopic | None:
     """The topic that is named, as TOPIC or as tf:CHILD_FRAME; otherwise the obvious one, if there is one."""
-    candidates, trees = topics_of(bag, ODOMETRY, SPORT_MODE, *POSES), topics_of(bag, TF)
+    candidates, trees = topics_of(bag, ODOMETRY, SPORT_MODE, TRANSFORM, *POSES), topics_of(bag, TF)
     trees = [name for name in trees if not name.endswith("static")]
     if named and named.startswith("tf:"):
         children = {tree: _children(bag, tree) for tree in trees}
@@ -85,7 +85,7 @@ class ReferenceTopic:
         self._messages, self._arrivals = [], []
 
     def _describe(self, layout: Layout) -> None:
-        if self._kind in (ODOMETRY, POSES[2]):
+        if self._kind in (ODOMETRY, TRANSFORM):
             layout.names = (layout.string(),)
         layout.doubles(46 if self._kind == ODOMETRY else 7)
 

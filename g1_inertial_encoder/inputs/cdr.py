@@ -77,7 +77,7 @@ class Decoder:
         distinct = set(sizes)
         for size in distinct - {0}:
             rows = np.arange(len(sizes)) if len(distinct) == 1 else np.flatnonzero(np.array(sizes) == size)
-            alike = messages if len(distinct) == 1 else [messages[row] for row in rows]
+            alike = messages if len(distinct) == 1 else [messages[row] for row in rows.tolist()]
             table = np.frombuffer(b"".join(alike), np.uint8).reshape(-1, size)
             layout = self._last.get(size)
             while len(rows):

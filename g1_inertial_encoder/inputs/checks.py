@@ -21,7 +21,7 @@ class Fault:
         self.count = self._run = 0
         self._patience = patience
 
-    def check(self, good: np.ndarray, refusal: str) -> bool:
+    def check(self, good: Any, refusal: str) -> bool:
         """Whether all the messages are good."""
         if good.all():
             self._run *= not len(good)

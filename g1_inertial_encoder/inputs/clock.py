@@ -11,7 +11,7 @@ import numpy as np
 from g1_inertial_encoder.core.block import Block
 
 # Counters and the steady time are whole microseconds, so that nothing depends on rounding.
-LONGEST_STEP = 100_000  # a longer step needs a silence to match, or more messages to confirm it
+LONGEST_STEP = 30_000  # a longer step needs a silence to match, or more messages to confirm it
 LATEST = 500_000  # a message further behind is not late: the counter has jumped
 LONGEST_HOLD = 25_000  # readings that stay the same for longer are passed on, to be judged as still or frozen
 TICK_WRAP = 1000 * 2**32
@@ -41,7 +41,7 @@ class Clock:
         self._stamped = stamped
         self.repeated = self.late = self.jumps = self.laps = 0
         self.offset = math.nan  # s, arrival minus counter
-        self._count = self._first = self._time = self._changed_at = 0
+        self._count = self._first = self._step = self._time = self._changed_at = 0
         self._arrival = self._stamp = -math.inf
         self._suspect = self._jump_votes = self._stuck_votes = 0
         self._metronome: Metronome | None = None
@@ -72,6 +72,9 @@ class Clock:
 
             time = self._time / 1e6
             lag = arrival - time
+            if step > self._step and lags:  # it may have jumped the queue, and cannot vouch for the offset alone
+                lag = max(lag, lags[0][0])
+            self._step = step
             while lags and lags[-1][0] >= lag:
                 lags.pop()
             lags.append((lag, arrival))
@@ -135,13 +138,14 @@ class Metronome:
     """Even steps for messages with no counter: a line fitted to the arrivals, which jitter and clump."""
 
     MEMORY = 400  # messages
+    GAP = 0.1  # s
 
     def __init__(self, start: float) -> None:
         self._time, self._period, self._count = start, 0.0, 0
 
     def step(self, arrival: float) -> int:
         error = arrival - self._time - self._period
-        if not self._count or abs(error) > LONGEST_STEP / 1e6:
+        if not self._count or abs(error) > self.GAP:
             step, self._time, self._count = arrival - self._time, arrival, self._count or 1
             return max(round(step * 1e6), 1000)
         n = self._count = min(self._count + 1, self.MEMORY)

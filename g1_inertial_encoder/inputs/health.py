@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-GAP = 0.1  # s without a sample
+from g1_inertial_encoder.core.screen import LONGEST_STEP
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Rhythm:
         longest = float(steps.max())
         if longest > 1.6 * self.period:
             self.lost += int((np.round(steps[steps > 1.6 * self.period] / self.period) - 1).sum())
-            self.gaps += int((steps > GAP).sum())
+            self.gaps += int((steps > LONGEST_STEP).sum())
         self.longest, self._last = max(self.longest, longest), float(times[-1])
         self.samples += len(times)
         if self._last - self._counted_at >= 1:

@@ -96,4 +96,6 @@ class LowStateSource:
         slots = dict(zip(map(joint_key, G1_JOINTS), ANGLES))
         angles = [slots[joint_key(name)] for name in self.body.joint_names]
         self._columns = np.array(QUATERNION_XYZW + GYRO_AND_ACCEL + angles)
-        self._limits = np.repeat(np.float32([checks.MAX_GYRO, checks.MAX_ACCEL, checks.MAX_ANGLE]), [3, 3, len(angles)])
+        self._limits = np.repeat([checks.MAX_GYRO, checks.MAX_ACCEL, checks.MAX_ANGLE], [3, 3, len(angles)]).astype(
+            "f4"
+        )

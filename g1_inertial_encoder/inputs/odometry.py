@@ -6,6 +6,8 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable
 
+import numpy as np
+
 from g1_inertial_encoder.core.body import Body
 from g1_inertial_encoder.core.estimator import Estimator
 from g1_inertial_encoder.core.samples import Samples
@@ -30,9 +32,10 @@ class Odometry(Sensors):
         phrases: str | Path | None = None,
         on_caption: Callable[[Caption], None] | None = None,
         imu_frame: str | None = None,
+        on_own_velocity: Callable[[float, np.ndarray], None] | None = None,
     ) -> None:
         super().__init__(body, stamp_offset, imu_frame)
-        self._estimator_for = lambda body: Estimator(body, model, rate, phrases, on_caption)
+        self._estimator_for = lambda body: Estimator(body, model, rate, phrases, on_caption, on_own_velocity)
         self.estimator = self._estimator_for(self.likeliest_body)  # built now, so that a wrong model fails at once
         self.samples: Samples | None = None  # of the last update
 

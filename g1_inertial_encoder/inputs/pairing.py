@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from g1_inertial_encoder.core.block import Block
+from g1_inertial_encoder.core.screen import LONGEST_STEP
 
-LONGEST_BRIDGE = 0.1  # s between two joint readings; IMU samples in a longer hole are dropped
 LONGEST_WAIT = 1.0  # s by which one topic may trail the other
 
 
@@ -64,7 +64,7 @@ class Pairing:
         span = joints.stamp[after] - start
         angles = before + (joints.values[after] - before) * ((imu.stamp - start) / span)[:, None]
         imu.values = np.concatenate([imu.values, angles], axis=1)
-        bridged = span <= LONGEST_BRIDGE
+        bridged = span <= LONGEST_STEP  # a longer hole in the joints becomes a gap
         return imu if bridged.all() else imu[bridged]
 
 

@@ -111,7 +111,7 @@ class StandardSource:
             columns = _columns(self.body.joint_names, layout.names)
             if columns is not None:
                 stamps[rows], angles[rows] = its_stamps, positions[:, columns]
-        in_range = (abs(angles) < checks.MAX_ANGLE).all(axis=1)
+        in_range = abs(angles).max(axis=1) < checks.MAX_ANGLE
         self._joints.out_of_range.check(in_range[usable], checks.JOINT_FAULT)
         rows = np.flatnonzero(usable & in_range)
         readings = self._joints.timed(rows, stamps[rows], angles[rows], receipts)

@@ -1,0 +1,5 @@
+import sys
+
+from g1_inertial_encoder.cli import main
+
+sys.exit(main())

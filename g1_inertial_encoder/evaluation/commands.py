@@ -1,0 +1,109 @@
+"""The arguments of replay, offset and check."""
+
+from __future__ import annotations
+
+import argparse
+import math
+from dataclasses import fields
+from pathlib import Path
+
+from g1_inertial_encoder.evaluation.settings import Settings
+
+_BAG_HELP = "a rosbag's folder, or one .mcap, .db3 or ROS 1 .bag file"
+
+
+def add_commands(subparsers: argparse._SubParsersAction) -> None:
+    replay = subparsers.add_parser(
+        "replay",
+        help="run the estimator over a bag, without ROS",
+        description="Run the estimator over a bag, and score it if there is a reference. Writes odometry.csv, "
+        "trajectory.tum, captions.csv, summary.json and report.html.",
+    )
+    replay.add_argument("bags", nargs="+", type=Path, metavar="BAG", help=f"{_BAG_HELP}; several give one table")
+    replay.add_argument("--out", required=True, type=Path, metavar="DIR", help="where the results go")
+    replay.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
+    replay.add_argument("--rate", type=float, default=Settings.rate, metavar="HZ", help="of the output (default: 100)")
+    replay.add_argument("--stamp-offset", type=_seconds, default=0.0, metavar="S", help="added to every stamp")
+    replay.add_argument("--phrases", metavar="FILE", help="captions of your own, made by `g1-inertial phrases`")
+    add_input_arguments(replay)
+    scoring = replay.add_argument_group("reference")
+    scoring.add_argument(
+        "--reference", metavar="WHAT", help="a topic, tf:CHILD_FRAME, a TUM file or none (default: the bag's only one)"
+    )
+    scoring.add_argument(
+        "--reference-link", metavar="LINK", help="the link whose pose it gives (default: its child frame, or the base)"
+    )
+    scoring.add_argument(
+        "--reference-offset",
+        type=_seconds_or_auto,
+        metavar="S",
+        help="seconds added to its stamps, or auto to find them from the turning of both",
+    )
+    replay.set_defaults(run=_replay)
+
+    offset = subparsers.add_parser(
+        "offset",
+        help="find the stamp offset that matches a LiDAR's clock",
+        description="From a few seconds of a bag with the robot's state and a LiDAR or camera, find the stamp_offset "
+        "that puts the odometry on that sensor's clock.",
+    )
+    offset.add_argument("bag", type=Path, metavar="BAG", help=_BAG_HELP)
+    _add_topic_arguments(offset.add_argument_group("input"))
+    offset.set_defaults(run=_offset)
+
+    check = subparsers.add_parser(
+        "check",
+        help="test the installation, without a robot",
+        description="Load the model, run the estimator, and print versions and timing.",
+    )
+    check.add_argument("--model", metavar="FILE", help="an encoder other than the shipped one")
+    check.set_defaults(run=_check)
+
+
+def add_input_arguments(parser: argparse.ArgumentParser) -> None:
+    """What every command takes that runs the estimator over a bag."""
+    group = parser.add_argument_group("input")
+    _add_topic_arguments(group)
+    group.add_argument("--body", default="auto", help="a G1 variant, a profile or a G1's URDF (default: by the data)")
+    group.add_argument("--imu-frame", metavar="LINK", help="where the IMU is, such as pelvis in Unitree's simulator")
+    group.add_argument("--model", metavar="FILE", help="an encoder other than the shipped one")
+
+
+def settings_of(arguments: argparse.Namespace) -> Settings:
+    return Settings(**{each.name: getattr(arguments, each.name, each.default) for each in fields(Settings)})
+
+
+def _add_topic_arguments(group: argparse._ArgumentGroup) -> None:
+    for option, kind in (("--lowstate", "LowState"), ("--imu", "Imu"), ("--joint-states", "JointState")):
+        group.add_argument(option, metavar="TOPIC", help=f"the {kind} topic, if the bag has several")
+
+
+def _seconds(text: str) -> float:
+    try:
+        if math.isfinite(float(text)):
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"'{text}' is not a number of seconds, such as -0.25")
+
+
+def _seconds_or_auto(text: str) -> float | str:
+    return text if text == "auto" else _seconds(text)
+
+
+def _replay(arguments: argparse.Namespace) -> int:
+    from g1_inertial_encoder.evaluation.batch import replay_all
+
+    return replay_all(arguments.bags, arguments.out, settings_of(arguments), arguments.overwrite)
+
+
+def _offset(arguments: argparse.Namespace) -> None:
+    from g1_inertial_encoder.evaluation.stamp_offset import print_offsets
+
+    print_offsets(arguments.bag, settings_of(arguments))
+
+
+def _check(arguments: argparse.Namespace) -> None:
+    from g1_inertial_encoder.evaluation.check import check
+
+    check(arguments.model)

@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+
+from g1_inertial_encoder.inputs.clock import Clock
+
+START = 1_790_000_000.0
+TIME = np.arange(3000) / 500
+TICKS = 812_000 + 2 * np.arange(3000)
+
+
+def read(ticks, arrivals, changed=None, stamped=False):
+    clock, changed = Clock(stamped), np.ones(len(ticks), bool) if changed is None else changed
+    return clock, clock.read(np.asarray(ticks) % 2**32 * 1000, START + np.asarray(arrivals), changed)
+
+
+def test_bursts_change_neither_intervals_nor_stamps():
+    _, kept = read(TICKS, np.ceil(TIME / 0.03) * 0.03)
+    np.testing.assert_allclose(np.diff(kept.time), 0.002, atol=1e-9)
+    np.testing.assert_allclose(kept.stamp[20:] - START, TIME[20:], atol=1e-5, rtol=0)
+
+
+def test_repeated_and_late_messages_are_dropped_and_counted():
+    order = np.r_[0:100, 99, 100:200, 201, 200, 202:300]
+    clock, kept = read(TICKS[order], TIME[: len(order)])
+    assert order[kept.row].tolist() == [*range(200), *range(201, 300)]
+    assert (clock.repeated, clock.late) == (1, 1)
+
+
+def test_the_tick_wraps_unnoticed():
+    clock, kept = read(2**32 - 1000 + 2 * np.arange(3000), TIME)
+    np.testing.assert_allclose(kept.time - kept.time[0], TIME, atol=1e-9)
+    assert clock.jumps == clock.laps == 0
+
+
+@pytest.mark.parametrize("speed", [1.0001, 0.9999, 0.5, 4])
+def test_stamps_follow_a_clock_that_runs_at_another_speed(speed):
+    _, kept = read(TICKS, TIME / speed)
+    age = TIME / speed - (kept.stamp - START)
+    assert age.min() > -1e-6 and age.max() <= max(1 - speed, 0) + 1e-5
+    assert np.diff(kept.stamp).max() < 0.005
+
+
+def test_a_backlog_keeps_the_stamps_of_its_measurements():
+    _, kept = read(TICKS, np.where((TIME > 2) & (TIME < 2.6), 2.6, TIME))
+    np.testing.assert_allclose(kept.stamp - START, TIME, atol=1e-5, rtol=0)
+
+
+def test_stamps_catch_up_after_a_paused_simulator():
+    _, kept = read(TICKS, TIME + 30 * (TIME >= 3))
+    np.testing.assert_allclose(np.diff(kept.time), 0.002, atol=1e-9)
+    assert kept.stamp[1500] - START == pytest.approx(33)
+
+
+def test_a_step_of_the_host_clock_moves_the_stamps_alone():
+    clock, kept = read(TICKS, TIME - 1600 * (TIME >= 3))
+    np.testing.assert_allclose(np.diff(kept.time), 0.002, atol=1e-9)
+    assert kept.stamp[-1] - START == pytest.approx(TIME[-1] - 1600) and clock.laps == 0
+
+
+@pytest.mark.parametrize("wrong", [0, 2**31, 812_000 + 9000, 5])
+def test_one_damaged_tick_costs_one_message(wrong):
+    clock, kept = read(np.where(np.arange(3000) == 1000, wrong, TICKS), TIME)
+    assert len(kept) == 2999 and kept.time[-1] - kept.time[0] == pytest.approx(TIME[-1])
+    assert clock.jumps == clock.laps == 0
+
+
+def test_a_gap_is_kept_in_the_time():
+    rows = (TIME < 2) | (TIME >= 4)
+    _, kept = read(TICKS[rows], TIME[rows])
+    np.testing.assert_allclose(kept.time - kept.time[0], TIME[rows], atol=1e-9)
+
+
+@pytest.mark.parametrize("silence", [0, 40])
+def test_a_restarted_tick_is_bridged_by_the_arrivals(silence):
+    clock, kept = read(np.where(TIME < 3, TICKS, TICKS - TICKS[1500]), TIME + silence * (TIME >= 3))
+    assert (clock.jumps, clock.laps) == (1, 0)
+    assert kept.time[-1] - kept.time[0] == pytest.approx(TIME[-1] + silence, abs=1e-5)
+
+
+@pytest.mark.parametrize("stamped", [False, True])
+@pytest.mark.parametrize("sim_time", [False, True])
+def test_each_loop_of_a_bag_is_one_new_lap(stamped, sim_time):
+    arrivals = np.tile(TIME, 3) if sim_time else np.arange(9000) / 500
+    _, kept = read(np.tile(TICKS, 3), arrivals, stamped=stamped)
+    assert np.diff(kept.lap).sum() == np.count_nonzero(np.diff(kept.lap)) == 2
+    assert (np.diff(kept.time) > 0).all()
+
+
+def test_without_a_tick_jittering_arrivals_give_even_intervals():
+    clock, kept = read(0 * TICKS, TIME + np.random.default_rng(0).uniform(0, 0.0019, len(TIME)))
+    assert clock.name == "arrival" and len(kept) > 2950
+    np.testing.assert_allclose(np.diff(kept.time)[200:], 0.002, rtol=0.03)
+
+
+def test_without_a_tick_bursts_give_even_intervals():
+    _, kept = read(0 * TICKS, np.ceil(TIME / 0.03) * 0.03)
+    np.testing.assert_allclose(np.diff(kept.time)[500:], 0.002, rtol=0.15)
+
+
+def test_a_tick_that_starts_to_move_is_used():
+    clock, kept = read(np.where(TIME < 2, 0, TICKS - TICKS[999]), TIME)
+    assert clock.name == "tick" and clock.laps == 0
+    assert kept.time[-1] - kept.time[0] == pytest.approx(TIME[-1], abs=0.005)
+
+
+def test_one_message_sent_for_ever_gives_nothing_new():
+    clock, kept = read(np.minimum(TICKS, TICKS[99]), TIME, changed=np.arange(3000) < 100)
+    assert len(kept) == 100 and clock.name == "tick"
+
+
+def test_readings_that_are_held_for_ten_messages_count_once():
+    _, kept = read(TICKS, TIME, changed=np.arange(3000) % 10 == 0)
+    np.testing.assert_allclose(np.diff(kept.time), 0.02, atol=1e-9)
+
+
+def test_header_stamps_are_kept_and_their_offset_is_reported():
+    clock, kept = read(TICKS, TIME, stamped=True)
+    np.testing.assert_allclose(kept.stamp, TICKS / 1000)
+    assert clock.offset == pytest.approx(START - 812, abs=1e-3)
