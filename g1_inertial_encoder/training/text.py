@@ -34,11 +34,11 @@ def read_phrases(path: str | Path | None = None) -> tuple[str, ...]:
     """The distinct lines of a text file, without # comments. By default, the shipped vocabulary."""
     path = Path(path).expanduser() if path else share_path("config", "vocabulary.txt")
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8, one phrase a line") from error
+    if "\0" in text or "\ufffd" in text:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8, one phrase a line")
     lines = (" ".join(line.split()) for line in text.splitlines())
     phrases = tuple(dict.fromkeys(line for line in lines if line and not line.startswith("#")))
     if not phrases:

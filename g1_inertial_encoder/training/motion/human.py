@@ -70,7 +70,8 @@ def _find_joints(bvh: Bvh, path: str | Path) -> list[int]:
         if not missing[-1]:
             wanted = [names.index(plain(name)) for name in ("Head", *limbs)]
             return [_common_ancestor(bvh, wanted[4], wanted[10]), *wanted]
-    raise InputError(f"{path} has no joint {', '.join(min(missing, key=len))}; see docs/retargeting.md for the names")
+    fewest = min(missing, key=len)
+    raise InputError(f"{path} has no joint {', '.join(fewest)}; see docs/retargeting.md for the names")
 
 
 def _common_ancestor(bvh: Bvh, a: int, b: int) -> int:
