@@ -37,10 +37,9 @@ def score(track: Track, truth: Reference, start: float, own: np.ndarray | None =
     `own` has a row of stamp and velocity for each of the encoder's tokens.
     """
     warm = track.stamp >= start + WARM_UP
-    attitude, true_attitude = Rotation.from_quat(track.orientation), Rotation.from_quat(truth.orientation)
     aligned = in_frame_of(track, truth)
     error = truth.position - aligned.position
-    misalignment = Rotation.from_quat(aligned.orientation) * true_attitude.inv()
+    misalignment = Rotation.from_quat(aligned.orientation) * Rotation.from_quat(truth.orientation).inv()
     figures = velocity_figures(track.velocity, track, truth, warm)
     inside = abs(track.velocity - truth.velocity) < 1.96 * np.sqrt(track.velocity_variance)
     travelled = distance_along(truth)
@@ -56,9 +55,7 @@ def score(track: Track, truth: Reference, start: float, own: np.ndarray | None =
     if travelled[-1] > LEAST_DISTANCE:
         starts = np.unique(travelled.searchsorted(np.arange(0, travelled[-1] - 1, 0.1)))
         ends = travelled.searchsorted(travelled[starts] + 1).clip(max=len(track) - 1)
-        turn = heading_turn(true_attitude[starts] * attitude[starts].inv())
-        moved, truly_moved = (each.position[ends] - each.position[starts] for each in (track, truth))
-        figures["relative_error"] = np.linalg.norm(turn.apply(moved) - truly_moved, axis=1).mean()
+        figures["relative_error"] = np.linalg.norm(displacement_error(track, truth, starts, ends), axis=1).mean()
         figures["drift"] = 100 * np.linalg.norm(error[-1]) / travelled[-1]
     return {name: float(figures[name]) for name in FIGURES if name in figures}
 
@@ -90,6 +87,13 @@ def _encoder_figures(own: np.ndarray, track: Track, truth: Reference, warm: np.n
     figures = velocity_figures(truth.velocity + interpolate(track.stamp, own[:, 0], error), track, truth, warm)
     figures["ave"] = float(np.linalg.norm(error, axis=1).mean())
     return {f"encoder_{name}": value for name, value in figures.items()}
+
+
+def displacement_error(track: Track, truth: Reference, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Between pairs of rows, with the heading aligned at each start."""
+    attitude, true_attitude = (Rotation.from_quat(each.orientation[starts]) for each in (track, truth))
+    moved, truly_moved = (each.position[ends] - each.position[starts] for each in (track, truth))
+    return heading_turn(true_attitude * attitude.inv()).apply(moved) - truly_moved
 
 
 def in_frame_of(path: Track | Reference, other: Track | Reference) -> Reference:
