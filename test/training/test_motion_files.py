@@ -89,6 +89,7 @@ def test_unitree_csv_survives_writing_and_windows(tmp_path):
     [
         ("", "36 numbers"),
         ("x,y,z\n" + ROW, "no header"),
+        ("#DIV/0!" + ROW[1:] + ROW, "DIV"),
         (ROW.replace("0.8", "nan"), "finite"),
         (ROW.replace(",1,", ",3,"), "quaternion"),
         (ROW.replace("0.1", "45"), "radians"),
@@ -115,7 +116,7 @@ def test_a_folder_is_listed_by_its_files_or_by_its_index(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "index, cause", [("file;fps\nb.csv;30", "commas"), ("file\nc.csv", "c.csv"), ("file,fps\nb.csv,fast", "fast")]
+    "index, cause", [("b.csv,30", "columns"), ("file\nc.csv", "c.csv"), ("file;fps\nb.csv;", "the fps ''")]
 )
 def test_a_bad_index_is_refused_with_its_cause(tmp_path, index, cause):
     (tmp_path / "b.csv").write_text(ROW)

@@ -67,7 +67,7 @@ def read_bvh(path: Path) -> Bvh:
     if not rows or len(rows) != frames:
         raise InputError(f"{path} announces {frames} frames and holds {len(rows)}; export it again")
     try:
-        values = np.loadtxt(rows, ndmin=2)
+        values = np.loadtxt(rows, comments=None, ndmin=2)
     except ValueError as error:
         raise InputError(f"{path} must have {shape[1]} numbers in each frame: {error}") from error
     if values.shape != shape or not np.isfinite(values).all():

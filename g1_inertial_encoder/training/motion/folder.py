@@ -52,14 +52,15 @@ def list_clips(path: str | Path) -> list[Clip]:
 
 def _read_index(index: Path) -> list[Clip]:
     try:
-        with index.open(newline="", encoding="utf-8-sig") as file:
-            header, *rows = [row for row in csv.reader(file) if "".join(row).strip()] or [[]]
+        lines = index.read_text(encoding="utf-8-sig").strip().splitlines(keepends=True)
+        table = csv.reader(lines, delimiter=max(",;\t", key="".join(lines[:1]).count))
+        header, *rows = [[" ".join(cell.split()) for cell in row] for row in table if "".join(row).strip()] or [[]]
     except (UnicodeError, csv.Error) as error:
         raise InputError(f"cannot read {index} ({error}); save it as CSV in UTF-8") from error
-    columns = [name.strip().lower() for name in header]
+    columns = [name.lower() for name in header]
     if "file" not in columns:
-        raise InputError(f"{index} must begin with column names between commas: file, fps, subject, description")
-    return [_clip(index, dict(zip(columns, map(str.strip, row)))) for row in rows]
+        raise InputError(f"{index} must begin with the names of its columns, such as file, fps, subject, description")
+    return [_clip(index, dict(zip(columns, row))) for row in rows]
 
 
 def _clip(index: Path, row: dict[str, str]) -> Clip:
@@ -67,7 +68,7 @@ def _clip(index: Path, row: dict[str, str]) -> Clip:
     if path.suffix.lower() not in _KINDS or not path.is_file():
         raise InputError(f"{index} lists '{row.get('file', '')}', which is no BVH or CSV file there; mend that row")
     try:
-        fps = float(row.get("fps") or UNITREE_FPS)
+        fps = float(row.get("fps", UNITREE_FPS) if path.suffix.lower() == ".csv" else UNITREE_FPS)
     except ValueError:
         fps = 0.0
     if not 1 <= fps <= 2000:

@@ -17,7 +17,7 @@ _LAYOUT = f"{_COLUMNS} numbers between commas (position, quaternion x y z w, joi
 def read_g1(path: str | Path, fps: float) -> RobotMotion:
     try:
         rows = [row for row in Path(path).read_text(encoding="utf-8-sig").splitlines() if row.strip(", \t")]
-        values = np.loadtxt(rows, delimiter=",", ndmin=2) if rows else np.zeros((0, 0))
+        values = np.loadtxt(rows, delimiter=",", comments=None, ndmin=2) if rows else np.zeros((0, 0))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except ValueError as error:
