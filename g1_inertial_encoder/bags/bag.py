@@ -13,11 +13,13 @@ from rosbags import rosbag1, rosbag2
 from rosbags.rosbag2.storage_mcap import McapReader
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from g1_inertial_encoder.bags import files
+from g1_inertial_encoder.bags import files, mcap
+from g1_inertial_encoder.bags.compression import ZSTD_MAGIC, unpack, zstd
 from g1_inertial_encoder.core.errors import InputError
 
 # What the readers raise for a damaged file; lz4 raises RuntimeError.
-_DAMAGE = rosbag1.ReaderError, rosbag2.ReaderError, files.zstd.ZstdError, struct.error, ValueError, RuntimeError
+_DAMAGE = rosbag1.ReaderError, rosbag2.ReaderError, zstd.ZstdError, struct.error, KeyError, ValueError, RuntimeError
+_LONGEST_OVERLAP = 50_000_000  # ns between chunks; a recorder's topics interleave a little
 
 
 @dataclass
@@ -57,14 +59,9 @@ class Bag:
             connections = [connection for connection in reader.connections if connection.topic in topics]
             if not connections:
                 continue
-            to_cdr = _ros1_converter(connections) if isinstance(reader, rosbag1.Reader) else None
             try:
-                for connection, nanoseconds, data in _messages(reader, connections):
-                    if to_cdr:
-                        data = bytes(to_cdr(data, connection.msgtype))
-                    elif data[:4] == files.ZSTD_MAGIC:
-                        data = files.zstd.decompress(data)
-                    yield connection.topic, nanoseconds / 1e9, data
+                for message in _messages(reader, connections):
+                    yield message if message[2][:4] != ZSTD_MAGIC else (*message[:2], zstd.decompress(message[2]))
             except _DAMAGE as error:
                 self._warn(f"{file.name} is damaged ({error}); using its messages up to there")
 
@@ -74,7 +71,7 @@ class Bag:
                 return self._stack.enter_context(rosbag1.Reader(file))
             except _DAMAGE as error:
                 raise InputError(f"cannot read {file} ({error}); if it was cut short, run rosbag reindex") from error
-        plain = files.unpack(file, self._scratch) if file.suffix == ".zstd" else file
+        plain = unpack(file, self._scratch) if file.suffix == ".zstd" else file
         try:
             if not files.write_ahead_log(plain):
                 return self._stack.enter_context(rosbag2.Reader(plain))
@@ -91,12 +88,15 @@ class Bag:
             self.warnings.append(warning)
 
 
-def _messages(reader: Any, connections: list[Any]) -> Iterator[tuple[Any, int, bytes]]:
-    """Without an index, `messages` insists on an order in time that recorders do not keep between topics."""
-    storage = getattr(reader, "storage", None)
-    if isinstance(storage, McapReader) and not storage.chunks:
-        return storage.messages_scan(connections)
-    return reader.messages(connections)
+def _messages(reader: Any, connections: list[Any]) -> Iterator[tuple[str, float, bytes]]:
+    if isinstance(reader, rosbag1.Reader):
+        to_cdr = _ros1_converter(connections)
+        return ((by.topic, at / 1e9, bytes(to_cdr(data, by.msgtype))) for by, at, data in reader.messages(connections))
+    if isinstance(reader.storage, McapReader):
+        chunks = reader.storage.chunks
+        if all(a.message_end_time - b.message_start_time < _LONGEST_OVERLAP for a, b in zip(chunks, chunks[1:])):
+            return mcap.messages(reader.path, {connection.id: connection.topic for connection in connections})
+    return ((by.topic, at / 1e9, data) for by, at, data in reader.messages(connections))
 
 
 def _ros1_converter(connections: list[Any]) -> Callable[[bytes, str], Any]:

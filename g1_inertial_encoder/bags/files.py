@@ -1,26 +1,17 @@
-"""Finding a bag's files, and making readable copies of those that are compressed or were cut short."""
+"""Finding a bag's files, and making readable copies of those that were cut short."""
 
 from __future__ import annotations
 
 import re
 import shutil
 import sqlite3
-import struct
-import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
+from g1_inertial_encoder.bags import mcap
 from g1_inertial_encoder.core.errors import InputError
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _NAME = re.compile(r"(?P<bag>.+?)(_(?P<part>\d+))?\.(mcap|db3|bag)(\.zstd|\.active)?")
-_MCAP_MAGIC = b"\x89MCAP0\r\n"
-_MCAP_HEADER, _MCAP_FOOTER, _MCAP_DATA_END = 0x01, 0x02, 0x0F
 
 
 def storage_files(path: Path) -> list[Path]:
@@ -44,18 +35,10 @@ def storage_files(path: Path) -> list[Path]:
     return [parts[number] for number in sorted(parts)]
 
 
-def unpack(file: Path, folder: Path) -> Path:
-    """A .zstd file as far as it can be decompressed."""
-    copy = folder / file.stem
-    with zstd.open(file) as source, copy.open("wb") as target, suppress(EOFError, zstd.ZstdError):
-        shutil.copyfileobj(source, target)
-    return copy
-
-
 def mend(file: Path, folder: Path) -> Path:
     """A sound copy of what is left in a file that its recorder did not close."""
     copy = folder / f"mended-{file.name}"
-    (_mend_mcap if file.suffix == ".mcap" else _mend_sqlite)(file, copy)
+    (mcap.mend if file.suffix == ".mcap" else _mend_sqlite)(file, copy)
     return copy
 
 
@@ -63,24 +46,6 @@ def write_ahead_log(file: Path) -> Path | None:
     """Where SQLite keeps the last messages until the recorder closes the file."""
     log = file.with_name(f"{file.name}-wal")
     return log if log.exists() and log.stat().st_size else None
-
-
-def _mend_mcap(file: Path, copy: Path) -> None:
-    size = file.stat().st_size
-    with file.open("rb") as source, copy.open("wb") as target:
-        target.write(source.read(len(_MCAP_MAGIC)))
-        last = target.tell()
-        while source.tell() + 9 <= size:
-            head = source.read(9)
-            kind, length = struct.unpack("<BQ", head)
-            if not kind:  # blocks that never reached the disk read as zeros, and began inside the last record
-                target.seek(last)
-                target.truncate()
-            last = target.tell()
-            if kind == _MCAP_FOOTER or not _MCAP_HEADER <= kind < _MCAP_DATA_END or source.tell() + length > size:
-                break
-            target.write(head + source.read(length))
-        target.write(struct.pack("<BQI", _MCAP_DATA_END, 4, 0) + struct.pack("<BQ20x", _MCAP_FOOTER, 20) + _MCAP_MAGIC)
 
 
 def _mend_sqlite(file: Path, copy: Path) -> None:

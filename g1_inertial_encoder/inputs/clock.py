@@ -137,19 +137,34 @@ class Clock:
 class Metronome:
     """Even steps for messages with no counter: a line fitted to the arrivals, which jitter and clump."""
 
-    MEMORY = 400  # messages
+    MEMORY, SURVEY = 400, 40  # messages
     GAP = 0.1  # s
 
     def __init__(self, start: float) -> None:
-        self._time, self._period, self._count = start, 0.0, 0
+        self._time = self._arrival = start
+        self._period, self._count = 0.0, 0
+        self._intervals: list[float] = []
+        self._punctual = False  # so that a long interval means lost messages, not a late one
 
     def step(self, arrival: float) -> int:
-        error = arrival - self._time - self._period
-        if not self._count or abs(error) > self.GAP:
+        interval, self._arrival = arrival - self._arrival, arrival
+        self._survey(interval)
+        if not self._count or abs(arrival - self._time - self._period) > self.GAP:
             step, self._time, self._count = arrival - self._time, arrival, self._count or 1
             return max(round(step * 1e6), 1000)
+        expected = self._period * (max(1, round(interval / self._period)) if self._punctual else 1)
+        error = arrival - self._time - expected
         n = self._count = min(self._count + 1, self.MEMORY)
-        step = max(self._period + error * (4 * n - 2) / (n * n + n), self._period / 4, 1e-5)
-        self._period += error * 6 / (n * n + n)
+        step = max(expected + error * (4 * n - 2) / (n * n + n), expected / 4, 1e-5)
+        self._period = max(self._period + error * 6 / (n * n + n), 1e-5)
         self._time += step
         return round(step * 1e6)
+
+    def _survey(self, interval: float) -> None:
+        self._intervals.append(interval)
+        if len(self._intervals) == self.SURVEY:
+            usual = max(float(np.median(self._intervals)), 1e-5)
+            beats, self._intervals = np.array(self._intervals) / usual, []
+            self._punctual = bool(usual > self._period / 2 and abs(beats - beats.round().clip(1)).mean() < 0.15)
+            if self._punctual and self._period > 1.1 * usual:  # it was fitted without counting the losses
+                self._period, self._count = usual, self.SURVEY // 2

@@ -80,6 +80,22 @@ def test_a_bag_cut_short_gives_what_is_left_and_says_so(tmp_path, storage, compr
     assert "cut short" in warnings[0] and file.read_bytes() == damaged
 
 
+def test_topics_written_one_after_the_other_are_read_in_order_of_time(tmp_path):
+    rows = ROWS + [("/other", *row[1:3], row[3] + 1e-3) for row in ROWS]
+    with Bag(write_bag(tmp_path / "bag", rows, ordered=False)) as bag:
+        assert [topic for topic, _, _ in bag.messages(bag.topics)] == ["/lowstate", "/other"] * len(ROWS)
+
+
+def test_a_bag_damaged_in_the_middle_gives_what_comes_before(tmp_path):
+    file = storage_file(write_bag(tmp_path / "bag", ROWS, compression="storage"))
+    data = bytearray(file.read_bytes())
+    middle = data.index(b"zstd", len(data) // 3)
+    data[middle + 12 : middle + 40] = bytes(28)
+    file.write_bytes(data)
+    payloads, warnings = contents(file)
+    assert 400 < len(payloads) < len(ROWS) and payloads == PAYLOADS[: len(payloads)] and "damaged" in warnings[0]
+
+
 def test_messages_still_in_sqlites_log_are_read(tmp_path):
     file = storage_file(write_bag(tmp_path / "open", ROWS[:100], "sqlite3"))
     with closing(sqlite3.connect(file, isolation_level=None)) as recorder:

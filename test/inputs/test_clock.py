@@ -97,6 +97,13 @@ def test_without_a_tick_bursts_give_even_intervals():
     np.testing.assert_allclose(np.diff(kept.time)[500:], 0.002, rtol=0.15)
 
 
+def test_without_a_tick_lost_messages_leave_their_holes():
+    random = np.random.default_rng(0)
+    time = TIME[random.random(len(TIME)) > 0.2]
+    _, kept = read(0 * TICKS[: len(time)], time + random.exponential(1e-4, len(time)))
+    assert np.isclose(np.diff(kept.time), np.diff(time[kept.row]), rtol=0.05)[200:].mean() > 0.99
+
+
 def test_a_tick_that_starts_to_move_is_used():
     clock, kept = read(np.where(TIME < 2, 0, TICKS - TICKS[999]), TIME)
     assert clock.name == "tick" and clock.laps == 0
