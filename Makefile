@@ -14,6 +14,7 @@ python := $(prefix)/bin/python
 
 demo: $(VENV)/ros.done
 	$(python) -m g1_inertial_encoder.ros.demo results/demo
+	$(python) -m g1_inertial_encoder replay sample/walk --out results/demo/replay --overwrite
 
 test: lint
 	$(python) -m pytest --ignore test/ros

@@ -27,13 +27,13 @@ setup(
         "pin>=2.6",
         "scipy>=1.6",
         # Bags and reports; the robot's own Python 3.8 runs the node without them.
-        "matplotlib>=3.5; python_version >= '3.10'",
         "plotly>=5; python_version >= '3.10'",
         "rosbags>=0.11; python_version >= '3.10'",
         "tqdm; python_version >= '3.10'",
     ],
     extras_require={
-        "train": ["onnx", "onnxscript", "torch"],
+        "demo": ["matplotlib>=3.6"],
+        "train": ["onnx", "torch"],
         "text": ["huggingface_hub", "tokenizers"],
         "test": ["pytest<9"],  # pytest 9 breaks launch_testing; colcon looks for pytest here
     },

@@ -7,10 +7,10 @@ python=$venv/bin/python
 
 if [ -n "${ROS_DISTRO:-}" ]; then
     python3 -m venv --system-site-packages "$venv"
-    "$python" -m pip install --quiet -e .
+    "$python" -m pip install --quiet -e '.[demo]'
 else
     python3 -m venv "$venv"
-    "$python" -m pip install --quiet -e . -r tools/requirements-ros.txt
+    "$python" -m pip install --quiet -e '.[demo]' -r tools/requirements-ros.txt
     # The wheels' CMake files name include folders of the machine that built them.
     includes=$("$python" -c 'import numpy, sysconfig; print(sysconfig.get_path("include"), numpy.get_include(), sep=";")')
     sed -i "s|\"/opt/python/[^\"]*\"|\"$includes\"|" "$venv"/share/*/cmake/*_generator_pyExport.cmake

@@ -98,6 +98,16 @@
     <axis xyz="0 1 0"/> <limit lower="-0.52" upper="0.52" effort="0" velocity="0"/>
   </joint>
 
+  <!-- The LiDAR, as Unitree describes it for current robots and for those with mode_machine 1 to 3. -->
+  <link name="mid360_link"/>
+  <joint name="mid360_joint" type="fixed">
+    <parent link="torso_link"/> <child link="mid360_link"/> <origin xyz="0.0002835 0.00003 0.428434" rpy="3.141593 0.051121 0"/>
+  </joint>
+  <link name="early_mid360_link"/>
+  <joint name="early_mid360_joint" type="fixed">
+    <parent link="torso_link"/> <child link="early_mid360_link"/> <origin xyz="0.0002835 0.00003 0.41618" rpy="0 0.040143 0"/>
+  </joint>
+
   <link name="left_shoulder_pitch_link"/>
   <joint name="left_shoulder_pitch_joint" type="revolute">
     <parent link="torso_link"/> <child link="left_shoulder_pitch_link"/> <origin xyz="0.0039563 0.10022 0.24778" rpy="0.27931 0 0"/>

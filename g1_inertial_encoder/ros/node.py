@@ -1,0 +1,146 @@
+"""The ROS 2 node: a source, the estimator and the outputs, in one loop."""
+
+from __future__ import annotations
+
+import time
+from typing import Callable
+
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+from tf2_msgs.msg import TFMessage
+
+from g1_inertial_encoder.core.body import Body
+from g1_inertial_encoder.core.errors import InputError
+from g1_inertial_encoder.inputs.odometry import Odometry
+from g1_inertial_encoder.ros import outputs
+from g1_inertial_encoder.ros.monitor import Monitor
+from g1_inertial_encoder.ros.sdk_source import SdkSource
+from g1_inertial_encoder.ros.settings import PARAMETERS, Settings
+from g1_inertial_encoder.ros.source import Source
+from g1_inertial_encoder.ros.topic_source import TopicSource
+
+SERVICE_PERIOD, REPORT_PERIOD = 0.1, 1.0  # s
+SHORTEST_WAIT, LONGEST_WAIT = 0.001, 0.02  # s between two looks at the source
+ROUNDING = 1e-4  # s
+
+
+class OdometryNode(Node):
+    def __init__(self) -> None:
+        super().__init__("g1_odometry")
+        self._settings = settings = Settings.of({name: self._declare(name) for name in PARAMETERS})
+        self._spinner = SingleThreadedExecutor()
+        self._spinner.add_node(self)
+
+        # Publishers come first, so that discovery goes on while the model loads.
+        tf = self.create_publisher(TFMessage, "/tf", 100)
+        self._outputs: list[outputs.Output] = [outputs.Estimate(self, settings, tf)]
+        if settings.publish_footprint:
+            self._outputs.append(outputs.Planar(self, settings, tf))
+        if settings.publish_virtual_imus:
+            self._outputs.append(outputs.VirtualImus(self, settings, tf))
+        if settings.publish_path:
+            self._outputs.append(outputs.Trail(self, settings))
+        motion = self.create_publisher(String, "motion", 10)
+
+        self._odometry = Odometry(
+            body=settings.body,
+            model=settings.model or None,
+            rate=settings.rate,
+            stamp_offset=settings.stamp_offset,
+            phrases=settings.phrases or None,
+            on_caption=lambda caption: motion.publish(String(data=caption.text)),
+            imu_frame=settings.imu_frame or None,
+        )
+        self._source = self._open_source()
+        self._monitor = Monitor(self, self._source, settings.stamp_offset)
+        self._settled, self._restarts, self._due = False, 0, 0.0
+        self.create_service(Trigger, "~/reset", self._reset)
+
+    def run(self, stopped: Callable[[], bool]) -> None:
+        next_service = next_report = 0.0
+        try:
+            while not stopped() and not self._source.finished:
+                self._step()
+                now = time.monotonic()
+                if now >= next_service:
+                    next_service = now + SERVICE_PERIOD
+                    self._spinner.spin_once(0)
+                    self._notice_restart()
+                if now >= next_report:
+                    next_report = now + REPORT_PERIOD
+                    self._monitor.report(self._odometry.health())
+                # Late samples are looked for often at first, and seldom once the input has stopped.
+                early = self._due - time.monotonic()
+                self._source.wait(min(early if early > 0 else max(-early / 4, SHORTEST_WAIT), LONGEST_WAIT))
+            self._monitor.report(self._odometry.health())
+        finally:
+            self._source.close()
+
+    def _step(self) -> None:
+        looked_at, odometry = time.monotonic(), self._odometry
+        try:
+            states = odometry.update() if self._source.feed(odometry) else None
+        except InputError as error:
+            if self._settings.bag:
+                raise
+            self._monitor.refuse(str(error))
+            return
+        samples, body = odometry.samples, odometry.body
+        if states is None or not samples or not body:
+            self._monitor.miss()
+            return
+        if not self._settled:
+            self._settle(body)
+        self._monitor.follow(states)
+        for output in self._outputs:
+            output.publish(body, samples, states)
+        period = 1 / self._settings.rate  # states fall on its multiples, to within ROUNDING
+        self._due = looked_at + period - (samples.time[-1] + ROUNDING) % period
+
+    def _settle(self, body: Body) -> None:
+        """The first samples have shown the source and the robot."""
+        self._settled, settings, health = True, self._settings, self._odometry.health()
+        self._source.keep_only(health.source)
+        self.get_logger().info(f"reading a {health.variant} from {self._source.name}")
+        from_lowstate = health.source == "lowstate"  # otherwise imu/data and joint_states are the inputs
+        if settings.publish_joint_states:
+            self._outputs.append(outputs.Joints(self, self._odometry, as_driver=from_lowstate))
+        if settings.publish_imu and from_lowstate:
+            self._outputs.append(outputs.PelvisImu(self, settings))
+        outputs.publish_static_frames(self, settings, body, health.mode_machine)
+
+    def _open_source(self) -> Source:
+        settings = self._settings
+        if settings.bag:
+            from g1_inertial_encoder.ros.bag_source import BagSource  # rosbags is not on the robot
+
+            return BagSource(self, settings.bag, settings.speed, settings.loop)
+        if settings.source in ("sdk", "auto") and settings.interface:
+            return SdkSource(settings.interface, settings.sdk_domain)
+        return TopicSource(self, self._spinner, settings.source)
+
+    def _declare(self, name: str) -> object:
+        descriptor = ParameterDescriptor(description=PARAMETERS[name].metadata["description"], read_only=True)
+        if hasattr(descriptor, "dynamic_typing"):  # as on Foxy: Settings checks the type, and takes 50 for 50.0
+            descriptor.dynamic_typing = True
+        return self.declare_parameter(name, PARAMETERS[name].default, descriptor).value
+
+    def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._odometry.reset()
+        self._start_again("reset")
+        response.success, response.message = True, "odom starts again under the robot"
+        return response
+
+    def _notice_restart(self) -> None:
+        restarts = self._odometry.health().restarts
+        if restarts != self._restarts:
+            self._restarts = restarts
+            self._start_again("the recording started again")
+
+    def _start_again(self, reason: str) -> None:
+        self._monitor.start(reason)
+        for output in self._outputs:
+            output.reset()

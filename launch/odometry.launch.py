@@ -1,0 +1,68 @@
+"""The odometry node. Each of its parameters is also an argument, which overrides the parameter file."""
+
+from __future__ import annotations
+
+import yaml
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from g1_inertial_encoder.core.share import share_path
+from g1_inertial_encoder.ros.settings import PARAMETERS
+
+TOPICS = {"lowstate_topic": "lowstate", "imu_topic": "imu/data", "joint_states_topic": "joint_states"}
+
+
+def nodes(context: LaunchContext) -> list[Node]:
+    given = context.launch_configurations
+    rviz = given["rviz"].lower() == "true"
+    overrides = {"use_sim_time": given["use_sim_time"].lower() == "true"} if given["use_sim_time"] else {}
+    if rviz:
+        overrides["publish_path"] = True
+    for name, parameter in PARAMETERS.items():
+        if given[name]:
+            overrides[name] = typed(given[name], type(parameter.default))
+    odometry = Node(
+        package="g1_inertial_encoder",
+        executable="odometry_node",
+        name="g1_odometry",
+        namespace=given["namespace"],
+        parameters=[given["params_file"], *([overrides] if overrides else [])],
+        remappings=[(topic, given[argument]) for argument, topic in TOPICS.items()],
+        output="screen",
+    )
+    if not rviz:
+        return [odometry]
+    fixed_frame = given["frame_prefix"] + (given["odom_frame"] or "odom")
+    viewer = Node(
+        package="rviz2",
+        executable="rviz2",
+        namespace=given["namespace"],
+        arguments=["-d", str(share_path("config", "odometry.rviz")), "-f", fixed_frame],
+        parameters=[{"use_sim_time": overrides.get("use_sim_time") or bool(given["bag"])}],
+    )
+    return [odometry, viewer]
+
+
+def typed(text: str, kind: type) -> object:
+    """Text stays text, even if it reads as a number. The node names any other value that is wrong."""
+    if kind is str:
+        return ParameterValue(text, value_type=str)
+    try:
+        return float(text) if kind is float else yaml.safe_load(text)
+    except ValueError:
+        return text
+
+
+def generate_launch_description() -> LaunchDescription:
+    arguments = [
+        ("params_file", str(share_path("config", "odometry.yaml")), "the node's parameters"),
+        ("namespace", "", "of the node and its topics"),
+        ("rviz", "false", "show the frames, the odometry and the path"),
+        ("use_sim_time", "", "follow /clock"),
+        *((argument, topic, "an input") for argument, topic in TOPICS.items()),
+        *((name, "", parameter.metadata["description"]) for name, parameter in PARAMETERS.items()),
+    ]
+    declared = [DeclareLaunchArgument(name, default_value=value, description=text) for name, value, text in arguments]
+    return LaunchDescription([*declared, OpaqueFunction(function=nodes)])

@@ -1,0 +1,14 @@
+from importlib.util import find_spec
+
+import pytest
+
+if not find_spec("rclpy"):
+    collect_ignore_glob = ["test_*.py"]
+
+
+@pytest.fixture
+def bench(tmp_path):
+    from node_bench import Bench
+
+    with Bench(tmp_path) as bench:
+        yield bench

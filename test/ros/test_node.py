@@ -1,0 +1,183 @@
+"""The node in its own process, over real DDS."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import TwistWithCovarianceStamped
+from node_bench import BAGS, edges, numbers, recording, stamp, table
+from rcl_interfaces.srv import DescribeParameters
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+from tf2_msgs.msg import TFMessage
+
+from g1_inertial_encoder import cli
+from g1_inertial_encoder.inputs.lowstate import MODE_PR
+from g1_inertial_encoder.ros.rig import stop
+from g1_inertial_encoder.ros.settings import PARAMETERS
+
+COLUMNS = "stamp x y z qx qy qz qw vx vy vz wx wy wz"
+
+
+def replayed(source, folder):
+    assert cli.main(["replay", str(BAGS[source]), "--out", str(folder)]) == 0
+    rows = np.genfromtxt(folder / "odometry.csv", delimiter=",", names=True)
+    return np.column_stack([rows[name] for name in COLUMNS.split()])
+
+
+def call(bench, kind, name, **fields):
+    client = bench.node.create_client(kind, f"g1_odometry/{name}")
+    bench.wait_until(client.service_is_ready)
+    answer = client.call_async(kind.Request(**fields))
+    bench.wait_until(answer.done)
+    return answer.result()
+
+
+@pytest.mark.parametrize("source", BAGS)
+def test_the_node_agrees_with_replay_on_odom_velocity_and_tf(bench, source, tmp_path):
+    tf, velocity = bench.listen(TFMessage, "/tf"), bench.listen(TwistWithCovarianceStamped, "velocity")
+    messages = recording(source, stop=4)
+    node = bench.run(messages)
+
+    live, expected = table(bench.odom), replayed(source, tmp_path / "replay")
+    assert 320 < len(live) < 350
+    np.testing.assert_allclose(live[:, 1:], expected[: len(live), 1:], atol=1e-4)
+    # LowState has no stamp, and is put on the clock that receives it.
+    shift, tolerance = (bench.ahead, 0.05) if source == "lowstate" else (0, 1e-5)
+    assert np.median(abs(live[:, 0] - shift - expected[: len(live), 0])) < tolerance
+
+    odom, edge = bench.odom[-1], edges(tf, "odom", "pelvis")[-1]
+    assert (odom.header.frame_id, odom.child_frame_id, velocity[-1].header.frame_id) == ("odom", "pelvis", "pelvis")
+    assert edge.header == odom.header and edge.transform.rotation == odom.pose.pose.orientation
+    assert (numbers(edge.transform.translation) == numbers(odom.pose.pose.position)).all()
+    assert velocity[-1].twist == odom.twist and (odom.twist.covariance[::7] > 0).all()
+
+    diagnostics = bench.diagnostics()
+    assert (diagnostics["source"], diagnostics["variant"], diagnostics["lost"]) == (source, "g1_29dof", "0")
+    assert diagnostics["clock"] == {"lowstate": "tick", "standard": "header"}[source]
+    published = {name for name, _ in bench.node.get_publisher_names_and_types_by_node("g1_odometry", bench.namespace)}
+    ours = {f"{bench.namespace}/{name}" for name in ("odom", "velocity", "motion", "status")}
+    assert published == ours | {"/tf", "/diagnostics", "/rosout", "/parameter_events"}
+    assert stop(node) == 0 and "Traceback" not in bench.log()
+
+
+def test_a_gap_changes_the_status_and_nothing_is_published_until_it_ends(bench):
+    bench.run(recording(stop=2.5))
+    bench.wait_for_status("lost: the input has stopped")
+    assert bench.statuses[-1].level == DiagnosticStatus.ERROR
+    assert "ok" in [status.message for status in bench.statuses]
+    before, count = bench.odom[-1], len(bench.odom)
+    bench.wait(0.3)
+    assert len(bench.odom) == count
+
+    bench.play(recording(start=2.9, stop=5.5))
+    bench.wait_until(lambda: bench.diagnostics()["gaps"] == "1" and len(bench.odom) > count + 200)
+    assert DiagnosticStatus.WARN in [status.level for status in bench.statuses]
+    after = bench.odom[count]
+    assert np.linalg.norm(numbers(after.pose.pose.position) - numbers(before.pose.pose.position)) < 0.02
+    assert after.twist.covariance[0] > before.twist.covariance[0]
+
+
+def test_reset_starts_odom_again_under_the_robot(bench):
+    bench.run(recording(start=8, stop=10.5))
+    assert np.hypot(*table(bench.odom)[-1, 1:3]) > 0.1
+    assert call(bench, Trigger, "reset").success
+    bench.wait_for_status("initialising: reset")
+    bench.odom.clear()
+    bench.play(recording(start=10.5, stop=11.5))
+    bench.wait_until(lambda: bench.odom)
+    assert np.hypot(*table(bench.odom)[0, 1:3]) < 0.03
+
+
+def test_unusable_input_is_refused_once_and_the_node_recovers(bench):
+    in_ab_mode = [(role, at, data[:MODE_PR] + b"\1" + data[MODE_PR + 1 :]) for role, at, data in recording(stop=1)]
+    bench.run(in_ab_mode)
+    bench.wait_for_status("lost: mode_pr")
+    assert not bench.odom and bench.log().count("mode_pr is not 0") == 1
+    bench.play(recording(start=1, stop=2))
+    bench.wait_until(lambda: bench.odom)
+
+
+def test_silence_brings_one_message_that_names_a_wrong_type(bench):
+    recording()
+    bench.node.create_publisher(String, "lowstate", 1)
+    bench.launch()
+    bench.wait_until(lambda: (bench.diagnostics() or {}).get("warnings") and bench.statuses)
+    assert bench.statuses[-1].message == "initialising: waiting for input"
+    bench.wait(0.3)
+    (line,) = [line for line in bench.log().splitlines() if "no usable input" in line]
+    assert f"{bench.namespace}/lowstate has 1 publishers, of std_msgs/msg/String instead of" in line
+    assert f"{bench.namespace}/imu/data has 0 publishers" in line
+    assert "rmw_" in line and f"domain {os.environ['ROS_DOMAIN_ID']}" in line
+
+    descriptors = call(bench, DescribeParameters, "describe_parameters", names=list(PARAMETERS)).descriptors
+    assert len(descriptors) == len(PARAMETERS) and all(each.description and each.read_only for each in descriptors)
+
+
+def test_stamps_follow_simulated_time_and_the_offset(bench):
+    clock, messages = bench.node.create_publisher(Clock, "/clock", 10), recording(stop=2)
+    bench.launch(use_sim_time=True, stamp_offset=500)
+    bench.connect(messages)
+    bench.wait_until(clock.get_subscription_count)
+    for message in messages[::2]:
+        since = message[1] - messages[0][1]
+        clock.publish(Clock(clock=Time(sec=1000 + int(since), nanosec=int(since % 1 * 1e9))))
+        bench.wait(0.008)
+        bench.play([message])
+    bench.wait_until(lambda: len(bench.odom) > 50)
+    assert all(1500 < stamp(odom) < 1502.1 for odom in bench.odom)
+
+
+def test_a_stalled_subscriber_does_not_stall_the_node(bench):
+    script = (
+        "import rclpy, nav_msgs.msg; rclpy.init(); node = rclpy.create_node('stalled');"
+        f"node.create_subscription(nav_msgs.msg.Odometry, '{bench.namespace}/odom', print, 1);"
+        "import time; time.sleep(600)"
+    )
+    reader = bench.start([sys.executable, "-c", script], subprocess.DEVNULL)
+    bench.launch()
+    bench.connect(recording())
+    bench.wait_until(lambda: bench.node.count_subscribers(f"{bench.namespace}/odom") == 2)
+    bench.play(recording(stop=1))
+    reader.send_signal(signal.SIGSTOP)
+    try:
+        bench.play(recording(start=1, stop=4))
+        bench.wait_until(lambda: len(bench.odom) > 320)
+    finally:
+        reader.kill()
+
+
+def test_after_a_stall_the_node_drops_the_oldest_input_and_catches_up(bench):
+    node = bench.run(recording(stop=1.5))
+    backlog = recording(start=1.5, stop=13.5)
+    node.send_signal(signal.SIGSTOP)
+    bench.play([(role, at / 10, data) for role, at, data in backlog])
+    node.send_signal(signal.SIGCONT)
+    bench.play(recording(start=13.5, stop=15))
+    bench.wait_until(lambda: int(bench.diagnostics()["lost"]) > len(backlog) / 2)
+    bench.wait_until(lambda: abs(stamp(bench.odom[-1]) - time.time()) < 5)
+    assert node.poll() is None
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--ros-args", "-p", "source:=lidar"], "give auto, lowstate, standard, sdk"),
+        (["--ros-args", "-p", "model:=/no/such.onnx"], "/no/such.onnx"),
+        (["--ros-args", "-p", "bag:=/no/such/bag"], "/no/such/bag"),
+        (["rate:50"], "--ros-args -p NAME:=VALUE"),
+    ],
+)
+def test_a_wrong_setting_ends_the_node_with_one_line(bench, arguments, cause):
+    ended = subprocess.run(
+        [sys.executable, "-m", "g1_inertial_encoder", "node", *arguments], capture_output=True, text=True, timeout=60
+    )
+    (line,) = ended.stderr.splitlines()
+    assert ended.returncode == 1 and cause in line
