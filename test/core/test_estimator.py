@@ -1,0 +1,168 @@
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+from squats import BODY, ideal_imu, squats
+
+from g1_inertial_encoder.core.errors import InputError
+from g1_inertial_encoder.core.estimator import Estimator
+from g1_inertial_encoder.core.samples import Samples
+from g1_inertial_encoder.core.states import States, Status
+
+
+def estimate(samples, **options):
+    return Estimator(BODY, **options).update(samples)
+
+
+def during(states, start, stop=np.inf):
+    return states[(states.stamp >= start) & (states.stamp < stop)]
+
+
+def velocity_errors(states):
+    return np.linalg.norm(states.velocity - ideal_imu(states.stamp, "pelvis").velocity, axis=1)
+
+
+def tilt_errors(states):
+    down = ideal_imu(states.stamp, "pelvis").attitude.inv().apply([0, 0, -1])
+    return np.degrees(np.arccos((states.projected_gravity * down).sum(axis=1).clip(-1, 1)))
+
+
+def heading_change(states):
+    apart = Rotation.from_quat(states.orientation) * ideal_imu(states.stamp, "pelvis").attitude.inv()
+    return abs(np.degrees((apart[-1] * apart[0].inv()).as_rotvec()[2]))
+
+
+def largest_jump(states):
+    velocity = Rotation.from_quat(states.orientation).apply(states.velocity)
+    travel = 0.5 * (velocity[1:] + velocity[:-1]) * np.diff(states.stamp)[:, None]
+    return np.linalg.norm(np.diff(states.position, axis=0) - travel, axis=1).max()
+
+
+def assert_same(states, others):
+    for name, column in vars(states).items():
+        if name == "reason":
+            assert list(column) == list(others.reason)
+        else:
+            np.testing.assert_allclose(column, getattr(others, name), atol=1e-5, err_msg=name)
+
+
+@pytest.mark.parametrize("orientation", [True, False])
+def test_it_follows_the_pelvis_origin_from_a_frame_on_the_floor(orientation):
+    states = estimate(squats(orientation=orientation))
+    truth = ideal_imu(states.stamp, "pelvis")
+    assert states.stamp[0] < 1
+    np.testing.assert_allclose(np.diff(states.stamp), 0.01, atol=1e-9)
+    assert velocity_errors(during(states, 1.5)).mean() < 0.01
+    assert tilt_errors(during(states, 2)).max() < 1
+    np.testing.assert_allclose(states.position, truth.position - truth.position[0] * [1, 1, 0], atol=0.04)
+    np.testing.assert_allclose(states.angular_velocity, truth.gyro, atol=0.01)
+    assert (states.status[0], states.status[-1]) == (Status.INITIALISING, Status.OK)
+
+
+def test_how_the_samples_are_cut_into_blocks_changes_nothing():
+    samples = squats(4)[np.r_[:400, 450:800]]
+    samples.accel[600:603] = 157
+    samples.gyro[300] = np.nan
+    cuts = np.unique([0, 1, 2, 400, 601, *np.random.default_rng(0).integers(len(samples), size=200), len(samples)])
+    estimator = Estimator(BODY)
+    assert_same(States.join([estimator.update(samples[a:b]) for a, b in zip(cuts, cuts[1:])]), estimate(samples))
+
+
+def test_later_samples_change_no_earlier_state():
+    samples = squats(3)
+    early = estimate(samples[:431])
+    assert_same(early, estimate(samples)[: len(early)])
+
+
+def test_reset_starts_as_a_new_estimator_would():
+    samples, estimator = squats(2), Estimator(BODY)
+    first = estimator.update(samples)
+    estimator.reset()
+    assert_same(estimator.update(samples), first)
+
+
+def test_covariances_are_positive_definite_and_the_positions_grows():
+    states = estimate(squats())
+    assert np.linalg.eigvalsh(states.twist_covariance).min() > 0
+    assert np.linalg.eigvalsh(states.pose_covariance).min() > 0
+    assert states.pose_covariance[-1, 0, 0] > states.pose_covariance[200, 0, 0] > states.pose_covariance[0, 0, 0]
+
+
+@pytest.mark.parametrize("orientation", [True, False])
+def test_a_gyro_bias_is_learned_and_does_not_turn_the_robot(orientation):
+    samples, estimator = squats(20, orientation=orientation), Estimator(BODY)
+    samples.gyro += [-0.003, 0.002, 0.008]
+    assert heading_change(during(estimator.update(samples), 5)) < 1  # the raw gyro turns by 7°
+    np.testing.assert_allclose(estimator.gyro_bias, [-0.003, 0.002, 0.008], atol=1e-3)
+
+
+def test_it_recovers_from_a_step_in_the_gyro_bias():
+    samples, estimator = squats(30), Estimator(BODY)
+    samples.gyro[2000:] += [0.02, 0, 0.02]
+    states = during(estimator.update(samples), 25)
+    np.testing.assert_allclose(estimator.gyro_bias, [0.02, 0, 0.02], atol=0.003)
+    assert tilt_errors(states).max() < 1.5
+    assert velocity_errors(states).mean() < 0.015
+
+
+def test_it_recovers_from_a_tilt_error_of_10_degrees_without_a_step():
+    samples = squats(12)
+    samples.gyro[1000:1010, 0] += np.radians(10) / 0.05
+    states = estimate(samples)
+    assert tilt_errors(states).max() > 9
+    assert (during(states, 5, 7).status == Status.DEGRADED).any()
+    assert tilt_errors(during(states, 9)).max() < 1.5
+    assert velocity_errors(during(states, 9)).mean() < 0.015
+    attitude = Rotation.from_quat(during(states, 5.1).orientation)
+    assert np.degrees((attitude[1:] * attitude[:-1].inv()).magnitude()).max() < 1
+
+
+@pytest.mark.parametrize("orientation", [True, False])
+@pytest.mark.parametrize("fault", ["gap", "saturated"])
+def test_after_a_break_it_says_so_at_once_and_carries_on(fault, orientation):
+    samples = squats(7, orientation=orientation)
+    samples.accel[600:680, 2] = 157 if fault == "saturated" else np.nan
+    states = estimate(samples)
+    before, after = during(states, 0, 3)[-1], during(states, 3)[0]
+    assert after.stamp == pytest.approx(3.4)
+    assert (before.status, after.status, states.status[-1]) == (Status.OK, Status.DEGRADED, Status.OK)
+    assert fault in after.reason
+    assert after.twist_covariance[0, 0] > 100 * before.twist_covariance[0, 0]
+    assert largest_jump(states) < 0.01
+    assert velocity_errors(during(states, 5)).mean() < 0.015
+
+
+@pytest.mark.parametrize("frozen", ["joints", "accel"])
+def test_frozen_readings_give_no_confident_estimate(frozen):
+    samples = squats(6)
+    getattr(samples, frozen)[600:] = getattr(samples, frozen)[600]
+    states = during(estimate(samples), 3.5)
+    assert (states.status >= Status.DEGRADED).all()
+    assert "frozen" in states.reason[-1]
+    assert states.twist_covariance[-1, 0, 0] > 0.1
+
+
+def test_a_placeholder_quaternion_counts_as_none():
+    samples = squats(3)
+    samples.orientation[:] = [0, 0, 0, 1]
+    assert_same(estimate(samples), estimate(squats(3, orientation=False)))
+
+
+def test_the_output_rate_does_not_change_the_path():
+    samples = squats(3)
+    every, slow = estimate(samples, rate=np.inf), estimate(samples, rate=10)
+    np.testing.assert_allclose(np.diff(slow.stamp), 0.1)
+    assert_same(slow, every[np.isin(every.stamp, slow.stamp)])
+
+
+def test_the_encoders_own_velocity_is_that_of_the_base():
+    rows = []
+    estimate(squats(), on_own_velocity=lambda stamp, velocity: rows.append([stamp, *velocity]))
+    rows = np.array(rows)[8:]
+    assert np.linalg.norm(rows[:, 1:] - ideal_imu(rows[:, 0], "pelvis").velocity, axis=1).mean() < 0.02
+
+
+def test_arrays_of_the_wrong_shape_are_refused():
+    with pytest.raises(InputError, match="gyro has the shape"):
+        Samples.of([0, 1], [0, 0, 0], np.zeros((2, 3)), np.zeros((2, 23)))
+    with pytest.raises(InputError, match="got 29 joint angles; give left_hip_pitch_joint"):
+        estimate(Samples.of(0, [0, 0, 0], [0, 0, 9.8], np.zeros(29)))

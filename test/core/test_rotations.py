@@ -1,0 +1,29 @@
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from g1_inertial_encoder.core.rotations import chain, exp, level_axes
+
+RNG = np.random.default_rng(0)
+UP = np.array([0.0, 0.0, 1.0])
+
+
+def test_exp_agrees_with_scipy_from_no_turn_to_large_ones():
+    vectors = RNG.normal(size=(40, 3)) * np.r_[0, np.logspace(-12, 0.5, 39)][:, None]
+    np.testing.assert_allclose(exp(vectors), Rotation.from_rotvec(vectors).as_matrix(), atol=1e-14)
+
+
+def test_chain_is_the_running_product():
+    steps = exp(RNG.normal(size=(37, 3)))
+    np.testing.assert_allclose(chain(steps.copy())[[20, 36]], [np.linalg.multi_dot(steps[:n]) for n in (21, 37)])
+
+
+def test_level_axes_keep_the_heading_of_a_body_that_falls_on_its_face():
+    heading = Rotation.from_euler("z", 2.0)
+    for pitch in (0, 45, 90, 135):
+        axes = (heading * Rotation.from_euler("y", pitch, degrees=True)).as_matrix()
+        np.testing.assert_allclose(level_axes(axes, UP), heading.as_matrix().T, atol=1e-12)
+
+
+def test_level_axes_are_a_rotation_even_upside_down():
+    level = level_axes(np.diag([1.0, -1.0, -1.0]), UP)
+    np.testing.assert_allclose(level @ level.T, np.eye(3), atol=1e-12)
