@@ -33,7 +33,7 @@ setup(
     ],
     extras_require={
         "demo": ["matplotlib>=3.6"],
-        "train": ["onnx", "torch"],
+        "train": ["huggingface_hub", "onnx", "tokenizers", "torch"],
         "text": ["huggingface_hub", "tokenizers"],
         "test": ["pytest<9"],  # pytest 9 breaks launch_testing; colcon looks for pytest here
     },

@@ -10,10 +10,11 @@ import time
 import uuid
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any, Callable, Iterable, List, Tuple
+from typing import IO, Callable, Iterable, List, Tuple
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 
 from g1_inertial_encoder.bags.bag import Bag
@@ -49,7 +50,7 @@ class Rig:
         self.node = rclpy.create_node("rig", namespace=self.namespace, context=self._context)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
-        self._publishers: dict[str, Any] = {}
+        self._publishers: dict[str, Publisher] = {}
         self._children = ExitStack()
 
     def __enter__(self) -> Rig:
@@ -80,10 +81,7 @@ class Rig:
 
     def connect(self, messages: Messages) -> None:
         """Waits until someone listens to the messages' topics."""
-        for role in {role for role, _, _ in messages} - set(self._publishers):
-            topic, _, kind = TOPICS[role]
-            self._publishers[role] = self.node.create_publisher(kind, topic, BACKLOG)
-        listened = [self._publishers[role].get_subscription_count for role in {role for role, _, _ in messages}]
+        listened = [self._publisher(role).get_subscription_count for role in {role for role, _, _ in messages}]
         self.wait_until(lambda: all(count() for count in listened), "a subscriber")
 
     def play(self, messages: Iterable[tuple[str, float, bytes]], ahead: float | None = None) -> float:
@@ -92,7 +90,7 @@ class Rig:
             if ahead is None:
                 ahead = time.time() - recorded
             self.wait(recorded + ahead - time.time())
-            self._publishers[role].publish(data)
+            self._publisher(role).publish(data)
         return ahead or 0.0
 
     def wait(self, seconds: float) -> None:
@@ -106,6 +104,12 @@ class Rig:
             if time.monotonic() > end:
                 raise SetupError(f"waited {PATIENCE:.0f} s for {what}; see the node's output")
             self.wait(0.02)
+
+    def _publisher(self, role: str) -> Publisher:
+        if role not in self._publishers:
+            topic, _, kind = TOPICS[role]
+            self._publishers[role] = self.node.create_publisher(kind, topic, BACKLOG)
+        return self._publishers[role]
 
 
 def stop(process: subprocess.Popen) -> int:
