@@ -1,4 +1,4 @@
-"""MCAP's records in the order of the file, which needs no index and takes a quarter of rosbags' time."""
+"""MCAP's records in the order of the file, which needs no index and takes a fraction of rosbags' time."""
 
 from __future__ import annotations
 

@@ -61,7 +61,7 @@ class ReferenceTopic:
         self._decode = Decoder(self._describe)
         self._messages: list[bytes] = []
         self._arrivals: list[float] = []
-        self._tables = [np.empty((0, 12))]  # arrival, stamp, position, quaternion, twist
+        self._table = bytearray()  # rows of arrival, stamp, position, quaternion, twist
 
     def add(self, data: bytes, arrival: float) -> None:
         self._messages.append(data)
@@ -70,9 +70,9 @@ class ReferenceTopic:
             self._flush()
 
     def result(self) -> tuple[Reference, float]:
-        """The reference, and the seconds by which its stamps are behind the recorder's clock."""
+        """Hands over the reference, with the seconds by which its stamps are behind the recorder's clock."""
         self._flush()
-        table = np.concatenate(self._tables)
+        table, self._table = np.frombuffer(self._table).reshape(-1, 12), bytearray()
         arrivals, stamps = table[:, 0], table[:, 1] if table[:, 1].any() else table[:, 0]
         reference = Reference.of(stamps, table[:, 2:5], table[:, 5:9], table[:, 9:])
         return reference, float(np.median(arrivals - stamps))
@@ -81,7 +81,7 @@ class ReferenceTopic:
         table = np.zeros((len(self._messages), 12))
         table[:, 0] = self._arrivals
         {TF: self._read_tf, SPORT_MODE: self._read_sport_mode}.get(self._kind, self._read_poses)(table)
-        self._tables.append(table[table[:, 5:9].any(axis=1)])
+        self._table += table[table[:, 5:9].any(axis=1)].tobytes()
         self._messages, self._arrivals = [], []
 
     def _describe(self, layout: Layout) -> None:

@@ -64,8 +64,6 @@ def velocity_figures(velocity: np.ndarray, track: Track, truth: Reference, warm:
     """The three figures of the paper, for a velocity in the base frame at the track's stamps."""
     velocity = np.where(warm[:, None], velocity, truth.velocity)
     true_attitude, steps = Rotation.from_quat(truth.orientation), np.diff(track.stamp)[:, None]
-    turns = rotations.exp((track.angular_velocity[1:] + track.angular_velocity[:-1]) / 2 * steps)
-    by_gyro = rotations.chain(np.concatenate([true_attitude[:1].as_matrix(), turns]))
 
     def drift(world_velocity: np.ndarray) -> float:
         error = world_velocity - true_attitude.apply(truth.velocity)
@@ -74,8 +72,18 @@ def velocity_figures(velocity: np.ndarray, track: Track, truth: Reference, warm:
     return {
         "ave": float(np.linalg.norm(velocity - truth.velocity, axis=1)[warm].mean()),
         "ate_gt": drift(true_attitude.apply(velocity)),
-        "ate_pred": drift(np.einsum("nij,nj->ni", by_gyro, velocity)),
+        "ate_pred": drift(_turned_by_gyro(velocity, track, true_attitude[0].as_matrix())),
     }
+
+
+def _turned_by_gyro(vectors: np.ndarray, track: Track, attitude: np.ndarray) -> np.ndarray:
+    turns, turned = np.zeros((2, len(track), 3))
+    turns[1:] = (track.angular_velocity[1:] + track.angular_velocity[:-1]) / 2 * np.diff(track.stamp)[:, None]
+    for start in range(0, len(track), 1024):  # in pieces, to keep an hour's matrices out of memory
+        rows = slice(start, start + 1024)
+        attitudes = attitude @ rotations.chain(rotations.exp(turns[rows]))
+        turned[rows], attitude = np.einsum("nij,nj->ni", attitudes, vectors[rows]), attitudes[-1]
+    return turned
 
 
 def _encoder_figures(own: np.ndarray, track: Track, truth: Reference, warm: np.ndarray) -> dict[str, float]:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Generic
 
 import numpy as np
 from tqdm import tqdm
@@ -16,7 +16,7 @@ from g1_inertial_encoder.bags.recording import no_samples
 from g1_inertial_encoder.bags.reference import Reference, read_tum
 from g1_inertial_encoder.bags.reference_topics import ReferenceTopic, find_reference
 from g1_inertial_encoder.bags.topics import choose_inputs, feed
-from g1_inertial_encoder.core.block import Block
+from g1_inertial_encoder.core.block import B, Block
 from g1_inertial_encoder.core.captions import Caption
 from g1_inertial_encoder.evaluation.settings import Settings
 from g1_inertial_encoder.evaluation.track import Track
@@ -31,6 +31,26 @@ class Postures(Block):
     joints: np.ndarray
 
 
+class Pile(Generic[B]):
+    """Blocks joined as they come. Joining an hour's at the end would need their memory twice."""
+
+    def __init__(self) -> None:
+        self.first: B | None = None
+        self._columns: defaultdict[str, bytearray] = defaultdict(bytearray)
+
+    def add(self, block: B) -> None:
+        self.first = self.first or block
+        for name, column in vars(block).items():
+            self._columns[name] += column.tobytes()
+
+    def whole(self) -> B:
+        assert self.first
+        like = vars(self.first).items()
+        return type(self.first)(
+            *(np.frombuffer(self._columns[name], a.dtype).reshape(-1, *a.shape[1:]) for name, a in like)
+        )
+
+
 class Run:
     """Streams a bag through the estimator, hands each block of states to `write`, and keeps what the report needs."""
 
@@ -42,8 +62,8 @@ class Run:
         self.reasons: Counter[str] = Counter()  # rows for each reason why the status was not OK
         self.sample_counts: Counter[int] = Counter()  # in each second since the first sample
         self.start = np.nan  # the first sample's stamp
-        self._tracks: list[Track] = []
-        self._postures: list[Postures] = []
+        self._tracks: Pile[Track] = Pile()
+        self._postures: Pile[Postures] = Pile()
         self.odometry = Odometry(
             settings.body,
             settings.model,
@@ -58,10 +78,9 @@ class Run:
             self.inputs = choose_inputs(bag, settings.lowstate, settings.imu, settings.joint_states)
             self.reference = self._find_reference(bag)
             self._stream(bag)
-        if not self._tracks:
+        if not self._tracks.first:
             raise no_samples(bag, self.odometry)
-        self.track, self._tracks = Track.join(self._tracks), []
-        self.postures, self._postures = Postures.join(self._postures), []
+        self.track, self.postures = self._tracks.whole(), self._postures.whole()
         self.health = self.odometry.health()
         self.warnings = bag.warnings + self.health.warnings
         self.seconds = time.perf_counter() - started
@@ -94,7 +113,13 @@ class Run:
             return
         track = Track.of(states)
         self._write(track, states.reason)
-        self._tracks.append(track)
+        self._tracks.add(track)
         self.reasons.update(states.reason[states.reason != ""])
-        nearest = samples.stamp.searchsorted(states.stamp).clip(max=len(samples) - 1)
-        self._postures.append(Postures(samples.stamp[nearest], samples.joints[nearest].astype(np.float32)))
+        if not self._postures.first or self._may_be_another_link():
+            nearest = samples.stamp.searchsorted(states.stamp).clip(max=len(samples) - 1)
+            self._postures.add(Postures(samples.stamp[nearest], samples.joints[nearest].astype(np.float32)))
+
+    def _may_be_another_link(self) -> bool:
+        base = self.odometry.likeliest_body.profile.base_frame
+        link = self.reference.link if isinstance(self.reference, ReferenceTopic) else base
+        return (self.settings.reference_link or link) != base

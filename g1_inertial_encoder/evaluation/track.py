@@ -31,7 +31,7 @@ class Track(Block):
             states.orientation,
             states.velocity,
             states.angular_velocity,
-            states.twist_covariance.diagonal(axis1=1, axis2=2)[:, :3].copy(),
-            states.pose_covariance.diagonal(axis1=1, axis2=2).copy(),
-            states.status,
+            states.twist_covariance.diagonal(axis1=1, axis2=2)[:, :3].astype(np.float32),
+            states.pose_covariance.diagonal(axis1=1, axis2=2).astype(np.float32),
+            states.status.astype(np.int8),
         )

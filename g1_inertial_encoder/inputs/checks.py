@@ -9,7 +9,7 @@ import numpy as np
 from g1_inertial_encoder.core.errors import InputError
 
 MAX_GYRO, MAX_ACCEL, MAX_ANGLE = 100.0, 1000.0, 7.0  # far beyond what the sensors can read
-LOWEST_RATE = 45.0  # Hz
+LOWEST_RATE, LOWEST_JOINT_RATE = 80.0, 30.0  # Hz; a slower IMU misses the impacts of the feet
 IMU_FAULT = "the IMU's rate or acceleration is NaN or out of range; check that the driver gives rad/s and m/s²"
 JOINT_FAULT = "the joint positions are NaN or out of range; check that the driver gives radians for every joint"
 
@@ -77,11 +77,11 @@ def usable_orientation(quaternions: np.ndarray) -> np.ndarray:
     return quaternions if usable.all() else np.where(usable[:, None], quaternions, 0)
 
 
-def require_rate(times: np.ndarray, what: str) -> None:
+def require_rate(times: np.ndarray, what: str, lowest: float) -> None:
     rate = 1 / np.median(np.diff(times))
-    if rate < LOWEST_RATE:
+    if rate < lowest:
         raise InputError(
-            f"{what} come at a rate of {rate:.0f} Hz, and the estimator needs {LOWEST_RATE:.0f} Hz or more; "
+            f"{what} come at a rate of {rate:.0f} Hz, and the estimator needs {lowest:.0f} Hz or more; "
             "use the full-rate topic, such as /lowstate instead of /lf/lowstate"
         )
 

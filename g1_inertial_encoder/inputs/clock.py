@@ -17,6 +17,7 @@ LONGEST_HOLD = 25_000  # readings that stay the same for longer are passed on, t
 TICK_WRAP = 1000 * 2**32
 JUMP_VOTES, STUCK_VOTES = 3, 20  # messages in a row that must agree
 LAG_WINDOW = 1.0  # s
+SLEW, SLACK = 0.2, 0.03  # s/s at which the stamps follow the least lag, and s by which they may trail it
 LEAST_SPACING = 1e-5  # s between stamps
 
 
@@ -41,8 +42,9 @@ class Clock:
         self._stamped = stamped
         self.repeated = self.late = self.jumps = self.laps = 0
         self.offset = math.nan  # s, arrival minus counter
-        self._count = self._first = self._step = self._time = self._changed_at = 0
+        self._count = self._first = self._time = self._changed_at = 0
         self._arrival = self._stamp = -math.inf
+        self._lag = math.nan  # as applied to the stamps
         self._suspect = self._jump_votes = self._stuck_votes = 0
         self._metronome: Metronome | None = None
         self._lags: deque[tuple[float, float]] = deque()  # rising lags, with their arrivals
@@ -72,15 +74,14 @@ class Clock:
 
             time = self._time / 1e6
             lag = arrival - time
-            if step > self._step and lags:  # it may have jumped the queue, and cannot vouch for the offset alone
-                lag = max(lag, lags[0][0])
-            self._step = step
             while lags and lags[-1][0] >= lag:
                 lags.pop()
             lags.append((lag, arrival))
             while lags[0][1] < arrival - LAG_WINDOW:
                 lags.popleft()
-            stamp = count / 1e6 if self._stamped and not self._metronome else time + lags[0][0]
+            if self._lag != lags[0][0]:
+                self._slew(lags[0][0], step)
+            stamp = count / 1e6 if self._stamped and not self._metronome else time + self._lag
             if -LATEST / 1e6 < stamp - self._stamp < LEAST_SPACING:
                 stamp = self._stamp + LEAST_SPACING
             self._stamp = stamp
@@ -89,6 +90,11 @@ class Clock:
             self.offset = lags[0][0] + (self._time - self._count) / 1e6
         rows, times, stamps, laps = np.array(kept, float).reshape(-1, 4).T
         return Instants(rows.astype(int), times, stamps, laps)
+
+    def _slew(self, lag: float, step: int) -> None:
+        """A step in the stamps would look like a step in the pose, so small changes are spread out."""
+        behind = 0.0 if math.isnan(self._lag) else self._lag - lag
+        self._lag = lag + math.copysign(min(max(abs(behind) - SLEW * step / 1e6, 0), SLACK), behind)
 
     def _unusual_step(self, count: int, arrival: float, fresh: bool) -> int:
         """How far the time advances when the counter does not simply move on; 0 drops the message."""

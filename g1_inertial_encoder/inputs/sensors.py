@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from pathlib import Path
+from typing import Iterator
 
 import numpy as np
 
@@ -77,38 +78,37 @@ class Sensors:
         return (self._source or self._lowstate).joint_positions()
 
     def health(self) -> Health:
-        health, source, rhythm = (
-            Health(messages=self._messages, warnings=list(self._warnings)),
-            self._source,
-            self._rhythm,
-        )
-        if not source:
-            return health
-        clock = source.clock
-        health.source, health.mode_machine = source.name, source.mode_machine
-        health.variant = source.body.name if source.body else ""
-        health.repeated, health.late = clock.repeated, clock.late
-        health.damaged = sum(fault.count for fault in source.faults)
-        health.clock, health.clock_jumps, health.restarts = clock.name, clock.jumps, clock.laps
-        if clock.name == "arrival":
-            counter = "tick" if source is self._lowstate else "header.stamp"
-            health.warnings.append(f"{counter} does not advance, so intervals come from arrival times")
-        elif math.isfinite(clock.offset):
-            health.clock_offset = clock.offset
-            if clock.name == "header" and abs(clock.offset - self._stamp_offset) > 1:
-                health.warnings.append(
-                    f"the input's stamps are {clock.offset:+.0f} s behind the clock that receives them, and the "
-                    "output's follow the input's; set stamp_offset or use_sim_time if that is not meant"
-                )
-        if self._stalled > STALLED:
-            health.warnings.append("messages arrive but give no samples: they repeat, or one of two topics is silent")
+        health, source, rhythm = Health(messages=self._messages), self._source, self._rhythm
+        if source:
+            clock = source.clock
+            health.source, health.mode_machine = source.name, source.mode_machine
+            health.variant = source.body.name if source.body else ""
+            health.repeated, health.late = clock.repeated, clock.late
+            health.damaged = sum(fault.count for fault in source.faults)
+            health.clock, health.clock_jumps, health.restarts = clock.name, clock.jumps, clock.laps
+            health.clock_offset = clock.offset if clock.name != "arrival" and math.isfinite(clock.offset) else None
         if rhythm:
             health.rate = rhythm.rate if self._stalled <= STALLED else 0.0
             health.samples, health.lost = rhythm.samples, rhythm.lost
             health.gaps, health.longest_gap = rhythm.gaps, rhythm.longest
-        if not rhythm and source is self._standard and not source.body and self._standard.joint_refusal:
-            health.warnings.append(self._standard.joint_refusal)
+        health.warnings = [*self._warnings, *self._present_troubles(health)]
         return health
+
+    def _present_troubles(self, health: Health) -> Iterator[str]:
+        if health.clock == "arrival":
+            counter = "tick" if health.source == "lowstate" else "header.stamp"
+            yield f"{counter} does not advance, so intervals come from arrival times"
+        if health.clock == "header" and health.clock_offset and abs(health.clock_offset - self._stamp_offset) > 1:
+            yield (
+                "the input's stamps, which the output keeps, are over a second from the clock that receives them; "
+                "if that is not meant, set use_sim_time, or stamp_offset to the clock offset"
+            )
+        if self._standard.joint_refusal and not self.body:
+            yield self._standard.joint_refusal
+        elif self._stalled > STALLED:
+            yield "messages arrive but give no samples: they repeat, or one of two topics is silent"
+        elif 0 < health.rate < checks.LOWEST_RATE:
+            yield f"the rate of fresh samples has fallen below {checks.LOWEST_RATE:.0f} Hz; check the network"
 
     def _decode(self) -> tuple[Samples, np.ndarray] | None:
         (lowstate, imu, joints), self._inbox = self._inbox, ([], [], [])
@@ -140,7 +140,7 @@ class Sensors:
         return samples
 
     def _judge(self, samples: Samples) -> None:
-        checks.require_rate(samples.time, "fresh samples")
+        checks.require_rate(samples.time, "fresh samples", checks.LOWEST_RATE)
         checks.require_gravity(samples.accel)
         self._trust_orientation = checks.agrees_with_gravity(samples.orientation, samples.accel)
         if not self._trust_orientation:

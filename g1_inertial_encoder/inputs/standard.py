@@ -56,7 +56,7 @@ class StandardSource:
         self.faults = [fault for topic in (self._imu, self._joints) for fault in (topic.unreadable, topic.out_of_range)]
         self.joint_refusal = ""  # why the last JointState that could not be used was not
         self._body_for = lru_cache(maxsize=16)(self._try_body)
-        self._joint_trial = checks.Trial(lambda readings: checks.require_rate(readings.time, "the joint_states"))
+        self._joint_trial = checks.Trial(_require_joint_rate)
         self._zeros, self._moved = 0, False
         self._newest = np.empty(0)
         self._paired_at: float | None = None
@@ -154,6 +154,10 @@ class StandardSource:
                 f"the stamps of the Imu and of the joint_states are {abs(imu - joints):.1f} s apart; "
                 "stamp both from one clock, or use lowstate"
             )
+
+
+def _require_joint_rate(readings: Readings) -> None:
+    checks.require_rate(readings.time, "the joint_states", checks.LOWEST_JOINT_RATE)
 
 
 @lru_cache(maxsize=16)

@@ -16,7 +16,7 @@ def read(ticks, arrivals, changed=None, stamped=False):
 def test_bursts_change_neither_intervals_nor_stamps():
     _, kept = read(TICKS, np.ceil(TIME / 0.03) * 0.03)
     np.testing.assert_allclose(np.diff(kept.time), 0.002, atol=1e-9)
-    np.testing.assert_allclose(kept.stamp[20:] - START, TIME[20:], atol=1e-5, rtol=0)
+    np.testing.assert_allclose(kept.stamp[100:] - START, TIME[100:], atol=1e-5, rtol=0)
 
 
 def test_repeated_and_late_messages_are_dropped_and_counted():
@@ -36,8 +36,14 @@ def test_the_tick_wraps_unnoticed():
 def test_stamps_follow_a_clock_that_runs_at_another_speed(speed):
     _, kept = read(TICKS, TIME / speed)
     age = TIME / speed - (kept.stamp - START)
-    assert age.min() > -1e-6 and age.max() <= max(1 - speed, 0) + 1e-5
+    slack = 1e-5 if abs(speed - 1) < 0.1 else 0.0301
+    assert age.min() > -slack and age.max() < max(1 - speed, 0) + slack
     assert np.diff(kept.stamp).max() < 0.005
+
+
+def test_a_change_of_latency_is_spread_over_many_stamps():
+    _, kept = read(TICKS, TIME + 0.02 * (TIME > 2))
+    assert np.diff(kept.stamp).max() < 0.0025 and kept.stamp[-1] - START == pytest.approx(TIME[-1] + 0.02)
 
 
 def test_a_backlog_keeps_the_stamps_of_its_measurements():
@@ -48,7 +54,7 @@ def test_a_backlog_keeps_the_stamps_of_its_measurements():
 def test_stamps_catch_up_after_a_paused_simulator():
     _, kept = read(TICKS, TIME + 30 * (TIME >= 3))
     np.testing.assert_allclose(np.diff(kept.time), 0.002, atol=1e-9)
-    assert kept.stamp[1500] - START == pytest.approx(33)
+    assert kept.stamp[[1500, 1600]] - START == pytest.approx([32.97, 33.2])
 
 
 def test_a_step_of_the_host_clock_moves_the_stamps_alone():

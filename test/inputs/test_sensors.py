@@ -79,6 +79,12 @@ def test_health_gives_the_rate_of_fresh_samples():
     assert (round(health.rate), health.messages, health.samples, health.lost) == (100, 1500, 300, 0)
 
 
+def test_a_rate_that_falls_too_low_is_reported():
+    sensors = Sensors()
+    read(lowstate_stream(wiggle(4)[np.r_[:500, 500:2000:25]]), sensors, block=5)
+    assert "has fallen below" in sensors.health().warnings[0]
+
+
 def test_with_both_sources_lowstate_is_used():
     motion, sensors = wiggle(), Sensors()
     samples = read(merged(standard_stream(motion), lowstate_stream(motion)), sensors, block=2)
