@@ -49,7 +49,7 @@ def actions(context: LaunchContext) -> list[Action]:
         PythonLaunchDescriptionSource(str(share_path("launch", "odometry.launch.py"))),
         launch_arguments=[(name, given.get(name, value)) for name, value in wanted.items()],
     )
-    return [state_publisher, odometry]
+    return [odometry, state_publisher]  # in this order, so that a bag keeps both to this machine
 
 
 def generate_launch_description() -> LaunchDescription:

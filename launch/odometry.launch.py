@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import yaml
-from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, UnsetEnvironmentVariable
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from g1_inertial_encoder.core.share import share_path
+from g1_inertial_encoder.ros.localhost import LOCALHOST_ONLY, WAYS_OUT
 from g1_inertial_encoder.ros.settings import PARAMETERS
 
 TOPICS = {"lowstate_topic": "lowstate", "imu_topic": "imu/data", "joint_states_topic": "joint_states"}
 
 
-def nodes(context: LaunchContext) -> list[Node]:
+def start(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     rviz = given["rviz"].lower() == "true"
     overrides = {"use_sim_time": given["use_sim_time"].lower() == "true"} if given["use_sim_time"] else {}
@@ -32,8 +33,9 @@ def nodes(context: LaunchContext) -> list[Node]:
         remappings=[(topic, given[argument]) for argument, topic in TOPICS.items()],
         output="screen",
     )
+    actions = [*(kept_to_this_machine() if given["bag"] else []), odometry]
     if not rviz:
-        return [odometry]
+        return actions
     fixed_frame = given["frame_prefix"] + (given["odom_frame"] or "odom")
     viewer = Node(
         package="rviz2",
@@ -42,7 +44,13 @@ def nodes(context: LaunchContext) -> list[Node]:
         arguments=["-d", str(share_path("config", "odometry.rviz")), "-f", fixed_frame],
         parameters=[{"use_sim_time": overrides.get("use_sim_time") or bool(given["bag"])}],
     )
-    return [odometry, viewer]
+    return [*actions, viewer]
+
+
+def kept_to_this_machine() -> list[Action]:
+    """A bag's /clock, odom and TF would mislead a robot."""
+    variables = [SetEnvironmentVariable(name, value) for name, value in LOCALHOST_ONLY.items()]
+    return [*variables, *map(UnsetEnvironmentVariable, WAYS_OUT)]
 
 
 def typed(text: str, kind: type) -> object:
@@ -65,4 +73,6 @@ def generate_launch_description() -> LaunchDescription:
         *((name, "", parameter.metadata["description"]) for name, parameter in PARAMETERS.items()),
     ]
     declared = [DeclareLaunchArgument(name, default_value=value, description=text) for name, value, text in arguments]
-    return LaunchDescription([*declared, OpaqueFunction(function=nodes)])
+    return LaunchDescription(
+        [*declared, OpaqueFunction, SetEnvironmentVariable, UnsetEnvironmentVariable(function=start)]
+    )

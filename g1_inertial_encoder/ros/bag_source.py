@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from contextlib import ExitStack
 
@@ -11,8 +12,10 @@ from rosgraph_msgs.msg import Clock
 
 from g1_inertial_encoder.bags.bag import Bag
 from g1_inertial_encoder.bags.topics import BLOCK, choose_inputs
+from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.inputs.sensors import Sensors
 from g1_inertial_encoder.ros.source import Source
+from g1_inertial_encoder.ros.topic_source import TOPICS
 from g1_inertial_encoder.ros.wire import seconds_and_nanoseconds
 
 CLOCK_PERIOD = 0.02  # s; each /clock message costs every node that follows it
@@ -27,7 +30,7 @@ class BagSource(Source):
         self._speed, self._loop = speed, loop
         with ExitStack() as self._stack:
             self._bag = self._stack.enter_context(Bag(path))
-            self._roles = {topic: role for role, topic in choose_inputs(self._bag).items()}
+            self._roles = {topic: role for role, topic in _inputs(node, self._bag).items()}
             self._stack = self._stack.pop_all()
         self._clock = node.create_publisher(Clock, "/clock", 10)
         self._clock_due = self._now = 0.0
@@ -56,7 +59,7 @@ class BagSource(Source):
         return self._now
 
     def advice(self) -> str:
-        return f"{self._bag.path} has nothing usable on {' and '.join(self._roles)} here"
+        return f"{self._bag.path} gives no samples on {' and '.join(self._roles)}; see `g1-inertial replay` for why"
 
     def warnings(self) -> list[str]:
         return self._bag.warnings
@@ -68,3 +71,16 @@ class BagSource(Source):
         self._messages = self._bag.messages(self._roles)
         self._next = next(self._messages, None)
         self._first, self._started = self._next[1] if self._next else 0.0, time.monotonic()
+
+
+def _inputs(node: Node, bag: Bag) -> dict[str, str]:
+    """Remapping an input chooses among the bag's topics."""
+    names = {role: (topic, node.resolve_topic_name(topic)) for role, (topic, _, _) in TOPICS.items()}
+    remapped = {
+        role: new for role, (old, new) in names.items() if new != node.resolve_topic_name(old, only_expand=True)
+    }
+    try:
+        return choose_inputs(bag, **remapped)
+    except InputError as error:  # which names replay's options, not the launch arguments
+        text = re.sub(r"--(lowstate|imu|joint-states)", lambda name: name[1].replace("-", "_") + "_topic", str(error))
+        raise InputError(text) from error

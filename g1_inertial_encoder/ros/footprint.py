@@ -13,7 +13,7 @@ from g1_inertial_encoder.core.rotations import to_matrix, to_quaternions
 from g1_inertial_encoder.core.sites import FEET
 from g1_inertial_encoder.core.states import States
 
-SPAN = 0.5  # s over which the velocity is taken: about a step, as the feet move in turns
+STEP = 0.35  # s; the pelvis surges and twists once a step, and sways sideways once in two
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Footprint:
 
 class FootprintTracker:
     def __init__(self) -> None:
-        self._recent: deque[tuple[float, np.ndarray, float]] = deque()  # stamp, position, unwrapped yaw
+        self._means = _Mean(STEP), _Mean(2 * STEP), _Mean(STEP)
 
     def follow(self, body: Body, joints: np.ndarray, state: States) -> Footprint:
         """From one state, and the joint angles at its stamp."""
@@ -40,20 +40,32 @@ class FootprintTracker:
 
         forward = rotation @ body.profile.forward
         yaw = math.atan2(forward[1], forward[0])
-        if self._recent:
-            yaw += math.tau * round((self._recent[-1][2] - yaw) / math.tau)
-        position, orientation = (state.position + offset) * [1, 1, 0], _turn(yaw)
+        orientation = np.array([0, 0, math.sin(yaw / 2), math.cos(yaw / 2)])
+        in_base = rotation.T @ to_matrix(orientation)
 
-        stamp = float(state.stamp)
-        self._recent.append((stamp, position, yaw))
-        while len(self._recent) > 1 and stamp - self._recent[1][0] >= SPAN:
-            self._recent.popleft()
-        then, was_at, old_yaw = self._recent[0]
-        span = max(stamp - then, SPAN)
-        velocity = (position - was_at) / span @ to_matrix(_turn((yaw + old_yaw) / 2))
-        in_base = offset @ rotation, to_quaternions((rotation.T @ to_matrix(orientation))[None])[0]
-        return Footprint(*in_base, position, orientation, velocity, np.array([0, 0, (yaw - old_yaw) / span]))
+        # The feet move in turns, so the footprint's own velocity pulses. On average it is the pelvis's.
+        level = *(state.velocity @ in_base)[:2], rotation[2] @ state.angular_velocity
+        ahead, aside, turning = (mean.add(state.stamp, value) for mean, value in zip(self._means, level))
+        return Footprint(
+            position_in_base=offset @ rotation,
+            orientation_in_base=to_quaternions(in_base[None])[0],
+            position=(state.position + offset) * [1, 1, 0],
+            orientation=orientation,
+            velocity=np.array([ahead, aside, 0]),
+            angular_velocity=np.array([0, 0, turning]),
+        )
 
 
-def _turn(yaw: float) -> np.ndarray:
-    return np.array([0, 0, math.sin(yaw / 2), math.cos(yaw / 2)])
+class _Mean:
+    """Of the values of the last `span` seconds."""
+
+    def __init__(self, span: float) -> None:
+        self._span, self._sum = span, 0.0
+        self._recent: deque[tuple[float, float]] = deque()
+
+    def add(self, stamp: float | np.ndarray, value: float) -> float:
+        self._recent.append((float(stamp), value))
+        self._sum += value
+        while not 0 <= stamp - self._recent[0][0] < self._span:
+            self._sum -= self._recent.popleft()[1]
+        return self._sum / len(self._recent)

@@ -31,11 +31,12 @@ def _run(ros_args: list[str]) -> None:
     from g1_inertial_encoder.ros.node import OdometryNode
     from g1_inertial_encoder.ros.settings import SetupError
 
+    arguments = ["odometry_node", *ros_args]
     try:
-        strays = remove_ros_args(ros_args)
+        strays = remove_ros_args(arguments)[1:]
         if strays:
             raise SetupError(f"{strays[0]} is not understood; set parameters with --ros-args -p NAME:=VALUE")
-        rclpy.init(args=ros_args)
+        rclpy.init(args=arguments)
     except RuntimeError as error:
         raise SetupError(f"ROS cannot start: {error}") from error
     # These replace rclpy's handlers, which end the context in the middle of a step.

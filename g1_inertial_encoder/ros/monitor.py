@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 
 from builtin_interfaces.msg import Time
@@ -23,6 +24,7 @@ LEVELS = {
     Status.DEGRADED: DiagnosticStatus.WARN,
     Status.LOST: DiagnosticStatus.ERROR,
 }
+_FIGURES = re.compile(r"[\d.]+")  # in a refusal, they differ from one update to the next
 _COUNTS = ("messages", "lost", "repeated", "late", "damaged", "gaps", "clock_jumps", "restarts")
 
 
@@ -51,10 +53,10 @@ class Monitor:
 
     def refuse(self, refusal: str) -> None:
         self._quiet_since = time.monotonic()
-        if not self._refusal:  # its figures can differ from one update to the next
+        if _FIGURES.sub("", refusal) != _FIGURES.sub("", self._refusal):
             self._refusal = refusal
             self._logger.error(refusal)
-            self._set(Status.LOST, refusal)
+        self._set(Status.LOST, self._refusal)
 
     def miss(self) -> None:
         """After each look that found no fresh sample."""

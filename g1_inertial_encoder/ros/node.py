@@ -18,11 +18,11 @@ from g1_inertial_encoder.inputs.odometry import Odometry
 from g1_inertial_encoder.ros import outputs
 from g1_inertial_encoder.ros.monitor import Monitor
 from g1_inertial_encoder.ros.sdk_source import SdkSource
-from g1_inertial_encoder.ros.settings import PARAMETERS, Settings
+from g1_inertial_encoder.ros.settings import PARAMETERS, Settings, SetupError
 from g1_inertial_encoder.ros.source import Source
 from g1_inertial_encoder.ros.topic_source import TopicSource
 
-SERVICE_PERIOD, REPORT_PERIOD = 0.1, 1.0  # s
+SERVICE_PERIOD, REPORT_PERIOD = 0.2, 1.0  # s
 SHORTEST_WAIT, LONGEST_WAIT = 0.001, 0.02  # s between two looks at the source
 ROUNDING = 1e-4  # s
 
@@ -76,6 +76,8 @@ class OdometryNode(Node):
                 early = self._due - time.monotonic()
                 self._source.wait(min(early if early > 0 else max(-early / 4, SHORTEST_WAIT), LONGEST_WAIT))
             self._monitor.report(self._odometry.health())
+            if self._source.finished and not self._settled:
+                raise InputError(self._source.advice())
         finally:
             self._source.close()
 
@@ -119,6 +121,8 @@ class OdometryNode(Node):
 
             return BagSource(self, settings.bag, settings.speed, settings.loop)
         if settings.source in ("sdk", "auto") and settings.interface:
+            if self.get_parameter("use_sim_time").value:
+                raise SetupError("the SDK's messages are timed by the system's clock; turn use_sim_time off")
             return SdkSource(settings.interface, settings.sdk_domain)
         return TopicSource(self, self._spinner, settings.source)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from functools import partial
-from typing import Any, Callable
+from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.executors import Executor
@@ -34,6 +34,9 @@ TOPICS = {
     "joint_states": ("joint_states", "sensor_msgs/msg/JointState", JointState),
 }
 ROLES = {"auto": list(TOPICS), "lowstate": ["lowstate"], "standard": ["imu", "joint_states"]}
+# The call that rclpy's executor makes for each message has no public name.
+_TAKE_ON_FOXY = getattr(rclpy_implementation, "rclpy_take", None)
+_CAN_TAKE = _TAKE_ON_FOXY or hasattr(getattr(rclpy_implementation, "Subscription", None), "take_message")
 _NO_LOWSTATE = "unitree_hg is not installed, so lowstate cannot be read: source its workspace, or use source:=sdk"
 
 
@@ -49,21 +52,21 @@ class TopicSource(Source):
             raise SetupError(_NO_LOWSTATE)
         self.name, self._node, self._executor = kind, node, executor
         self._simulated = node.get_parameter("use_sim_time").value
-        self._take = None if self._simulated else _direct_take()
+        self._takes = _CAN_TAKE and not self._simulated
         self._delivered: list[tuple[str, bytes, float]] = []
         self._subscriptions: dict[str, Subscription] = {}
         for role in ROLES[kind]:
             topic, _, message = TOPICS[role]
             if message:
-                group = _Unattended() if self._take else None
+                group = _Unattended() if self._takes else None
                 self._subscriptions[role] = node.create_subscription(
                     message, topic, partial(self._deliver, role), QOS, callback_group=group, raw=True
                 )
 
     def feed(self, sensors: Sensors) -> int:
         messages, self._delivered = self._delivered, []
-        if self._take:
-            taken = {role: self._take(subscription) for role, subscription in self._subscriptions.items()}
+        if self._takes:
+            taken = {role: _take_all(subscription) for role, subscription in self._subscriptions.items()}
             now = self.now()
             messages = [(role, data, now) for role, block in taken.items() for data in block]
         add = {"lowstate": sensors.add_lowstate, "imu": sensors.add_imu, "joint_states": sensors.add_joint_states}
@@ -75,7 +78,7 @@ class TopicSource(Source):
         return self._node.get_clock().now().nanoseconds / 1e9 if self._simulated else time.time()
 
     def wait(self, seconds: float) -> None:
-        if self._take:
+        if self._takes:
             time.sleep(seconds)
             return
         end = time.monotonic() + seconds
@@ -128,21 +131,13 @@ class _Unattended(ReentrantCallbackGroup):
         return False
 
 
-def _direct_take() -> Callable[[Subscription], list[bytes]] | None:
-    """The call that rclpy's executor makes for each message. It has no public name."""
-    take = getattr(getattr(rclpy_implementation, "Subscription", None), "take_message", None)
-    if not take and hasattr(rclpy_implementation, "rclpy_take"):  # Foxy
-        return partial(_take_all, lambda _, capsule, kind: rclpy_implementation.rclpy_take(capsule, kind, True))
-    return partial(_take_all, lambda handle, _, kind: take(handle, kind, True)) if take else None
-
-
-def _take_all(take: Callable, subscription: Subscription) -> list[bytes]:
+def _take_all(subscription: Subscription) -> list[bytes]:
     messages: list[bytes] = []
-    handle, kind = subscription.handle, subscription.msg_type
-    with handle as capsule:
+    with subscription.handle as capsule:
+        take = partial(_TAKE_ON_FOXY, capsule) if _TAKE_ON_FOXY else subscription.handle.take_message
         for _ in range(BACKLOG):
-            taken = take(handle, capsule, kind)
-            if not taken or not taken[0]:
+            taken = take(subscription.msg_type, True)
+            if not taken or not taken[0]:  # Foxy gives (None, info)
                 break
             messages.append(taken[0])
     return messages

@@ -76,5 +76,5 @@ class _Cdr(bytearray):
         return self.integer(seconds).integer(nanoseconds).string(frame)
 
     def doubles(self, *arrays: Any) -> _Cdr:
-        self.extend(bytes((4 - len(self)) % 8) + b"".join([np.asarray(array, "<f8").tobytes() for array in arrays]))
+        self.extend(bytes((4 - len(self)) % 8) + np.concatenate(arrays, axis=None, dtype="<f8").tobytes())
         return self

@@ -172,6 +172,7 @@ def test_after_a_stall_the_node_drops_the_oldest_input_and_catches_up(bench):
         (["--ros-args", "-p", "source:=lidar"], "give auto, lowstate, standard, sdk"),
         (["--ros-args", "-p", "model:=/no/such.onnx"], "/no/such.onnx"),
         (["--ros-args", "-p", "bag:=/no/such/bag"], "/no/such/bag"),
+        (["--ros-args", "-p", f"bag:={BAGS['standard']}", "-r", "imu/data:=/other"], "no topic /other"),
         (["rate:50"], "--ros-args -p NAME:=VALUE"),
     ],
 )
