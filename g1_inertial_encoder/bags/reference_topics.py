@@ -15,7 +15,7 @@ from g1_inertial_encoder.bags.bag import Bag
 from g1_inertial_encoder.bags.reference import Reference
 from g1_inertial_encoder.bags.topics import BLOCK, is_slow_copy, named_topic, topics_of
 from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.inputs.cdr import Decoder, Layout
+from g1_inertial_encoder.inputs.cdr import Layout, Layouts, stamp_of, table_of
 
 ODOMETRY, TF, SPORT_MODE = "nav_msgs/msg/Odometry", "tf2_msgs/msg/TFMessage", "unitree_go/msg/SportModeState"
 POSES = "geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/PoseWithCovarianceStamped"
@@ -57,8 +57,9 @@ class ReferenceTopic:
 
     def __init__(self, topic: str, kind: str, link: str = "") -> None:
         self.topic, self._kind = topic, kind
+        self._width = 46 if kind == ODOMETRY else 7  # numbers up to the linear twist, or of the pose alone
         self.link = link  # whose pose this is, where the messages say so
-        self._decode = Decoder(self._describe)
+        self._layouts = Layouts(self._describe)
         self._messages: list[bytes] = []
         self._arrivals: list[float] = []
         self._table = bytearray()  # rows of arrival, stamp, position, quaternion, twist
@@ -87,14 +88,16 @@ class ReferenceTopic:
     def _describe(self, layout: Layout) -> None:
         if self._kind in (ODOMETRY, TRANSFORM):
             layout.names = (layout.string(),)
-        layout.doubles(46 if self._kind == ODOMETRY else 7)
+        layout.doubles(self._width)
 
     def _read_poses(self, table: np.ndarray) -> None:
-        for layout, rows, stamps, numbers in self._decode(self._messages):
-            self.link = self.link or "".join(layout.names)
-            table[rows, 1], table[rows, 2:9] = stamps / 1e6, numbers[:, :7]
-            if self._kind == ODOMETRY:
-                table[rows, 9:] = numbers[:, 43:]
+        layouts = enumerate(map(self._layouts, self._messages))
+        found = [(row, layout, self._messages[row]) for row, layout in layouts if layout]
+        if found:
+            self.link, rows = self.link or "".join(found[0][1].names), [row for row, _, _ in found]
+            numbers = table_of((data[layout.numbers] for _, layout, data in found), self._width)
+            table[rows, 1], table[rows, 2:9] = [stamp_of(data) / 1e6 for _, _, data in found], numbers[:, :7]
+            table[rows, 9:] = numbers[:, 43:] if self._kind == ODOMETRY else 0
 
     def _read_sport_mode(self, table: np.ndarray) -> None:
         """Its stamp is left alone: robots leave it at zero."""

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import struct
 from pathlib import Path
 
 from g1_inertial_encoder.bags.bag import Bag
 from g1_inertial_encoder.bags.topics import TYPES, choose_inputs, topics_of
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.evaluation.settings import Settings
+from g1_inertial_encoder.inputs.cdr import stamp_of
 
 SPAN = 10.0  # s from a topic's first message
 _SCANS = [f"sensor_msgs/msg/{name}" for name in ("PointCloud2", "LaserScan", "Image", "CompressedImage")]
@@ -41,6 +41,5 @@ def _lead(bag: Bag, topic: str) -> float:
         end = end or arrival + SPAN
         if arrival > end:
             break
-        seconds, nanoseconds = struct.unpack_from("<iI", data.ljust(12, b"\0"), 4)
-        leads.append(seconds + nanoseconds / 1e9 - arrival)
+        leads.append(stamp_of(data.ljust(12, b"\0")) / 1e6 - arrival)
     return max(leads)

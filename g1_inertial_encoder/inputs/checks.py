@@ -7,48 +7,76 @@ from typing import Any, Callable
 import numpy as np
 
 from g1_inertial_encoder.core.errors import InputError
+from g1_inertial_encoder.core.samples import Samples
 
 MAX_GYRO, MAX_ACCEL, MAX_ANGLE = 100.0, 1000.0, 7.0  # far beyond what the sensors can read
 LOWEST_RATE, LOWEST_JOINT_RATE = 80.0, 30.0  # Hz; a slower IMU misses the impacts of the feet
-IMU_FAULT = "the IMU's rate or acceleration is NaN or out of range; check that the driver gives rad/s and m/s²"
-JOINT_FAULT = "the joint positions are NaN or out of range; check that the driver gives radians for every joint"
+_IMU_FAULT = "the IMU's rate or acceleration is NaN or out of range; check that the driver gives rad/s and m/s²"
+_JOINT_FAULT = "the joint positions are NaN or out of range; check that the driver gives radians for every joint"
 
 
 class Fault:
     """One way for a message to be wrong. Now and then it is damage; many times in a row it is refused."""
 
     def __init__(self, patience: int = 50) -> None:
-        self.count = self._run = 0
+        self.count = self.run = 0
         self._patience = patience
 
-    def check(self, good: Any, refusal: str) -> bool:
-        """Whether all the messages are good."""
-        if good.all():
-            self._run *= not len(good)
-            return True
-        runs = np.diff(np.flatnonzero(np.r_[True, good, True])) - 1
-        runs[0] += self._run
-        self._run, self.count = int(runs[-1]), self.count + int((~good).sum())
-        if runs.max() >= self._patience:
+    def hit(self, refusal: str) -> None:
+        """A good message sets `run` back to 0."""
+        self.count, self.run = self.count + 1, self.run + 1
+        if self.run >= self._patience:
             raise InputError(refusal)
-        return False
+
+
+class Limits:
+    """Finds NaN and impossible values in rows of joint angles, or of the columns of `samples_of`."""
+
+    def __init__(self, imu: bool) -> None:
+        self._imu = [1.01] * 4 + [MAX_GYRO] * 3 + [MAX_ACCEL] * 3 if imu else []
+        self._limits = np.empty(0)
+        self._fault = Fault()
+
+    @property
+    def count(self) -> int:
+        return self._fault.count
+
+    def check(self, values: np.ndarray) -> np.ndarray | None:
+        """Which rows are good, or None if all are. A bad quaternion is only set to zeros, which mean none."""
+        if len(self._limits) != values.shape[1]:
+            self._limits = np.array(self._imu + [MAX_ANGLE] * (values.shape[1] - len(self._imu)), values.dtype)
+        inside = abs(values) < self._limits
+        if np.count_nonzero(inside) == inside.size:
+            self._fault.run *= not inside.size
+            return None
+        if self._imu:
+            values[~inside[:, :4].all(axis=1), :4], inside[:, :4] = 0, True
+        good = np.asarray(inside.all(axis=1))
+        for row, fine in enumerate(good.tolist()):
+            if fine:
+                self._fault.run = 0
+            else:
+                self._fault.hit(_JOINT_FAULT if inside[row, : len(self._imu)].all() else _IMU_FAULT)
+        return good
 
 
 class Trial:
-    """Holds back the first samples of a stream until there are enough to judge its rate and units."""
+    """Holds back the first rows of a stream until there are enough to judge its rate and units."""
 
-    SPAN, LEAST = 0.3, 5  # s, samples
+    SPAN, LEAST = 0.3, 5  # s, rows
 
-    def __init__(self, judge: Callable[[Any], None]) -> None:
-        self._judge, self._passed = judge, False
+    def __init__(self, judge: Callable, times: Callable, join: Callable) -> None:
+        self._judge, self._times, self._join = judge, times, join
+        self._passed = False
         self._held: list[Any] = []
 
     def admit(self, block: Any) -> Any:
-        """The samples that may go on, or None. If the judge refuses them, a new trial starts."""
+        """The rows that may go on, or None. If the judge refuses them, a new trial starts."""
         if self._passed:
             return block
-        block = block.join([*self._held, block])
-        enough = max(int(block.time.searchsorted(block.time[0] + self.SPAN)), self.LEAST)
+        block = self._join([*self._held, block])
+        times = self._times(block)
+        enough = max(int(times.searchsorted(times[0] + self.SPAN)), self.LEAST)
         self._held = [block] if enough >= len(block) else []
         if self._held:
             return None
@@ -57,24 +85,9 @@ class Trial:
         return block
 
 
-class Changes:
-    """Whether each row of readings differs from the one before."""
-
-    def __init__(self) -> None:
-        self._last: np.ndarray | None = None
-
-    def __call__(self, readings: np.ndarray) -> np.ndarray:
-        before = readings[:1] + 1 if self._last is None else self._last
-        joined = np.concatenate([before, readings])
-        self._last = joined[-1:].copy() if len(joined) else None
-        return (joined[1:] != joined[:-1]).any(axis=1)
-
-
-def usable_orientation(quaternions: np.ndarray) -> np.ndarray:
-    """Zeros in place of quaternions that are damaged, or that a driver left at the message's default."""
-    with np.errstate(all="ignore"):
-        usable = (abs((quaternions * quaternions).sum(axis=1) - 1) < 0.02) & quaternions[:, :3].any(axis=1)
-    return quaternions if usable.all() else np.where(usable[:, None], quaternions, 0)
+def samples_of(time: np.ndarray, stamp: np.ndarray, values: np.ndarray) -> Samples:
+    """From rows of quaternion, rate, acceleration and joint angles."""
+    return Samples(time, values[:, 4:7], values[:, 7:10], values[:, 10:], values[:, :4], stamp)
 
 
 def require_rate(times: np.ndarray, what: str, lowest: float) -> None:
@@ -97,7 +110,7 @@ def require_gravity(accel: np.ndarray) -> None:
 
 def agrees_with_gravity(orientation: np.ndarray, accel: np.ndarray) -> bool:
     """Whether the IMU's quaternion turns its acceleration roughly upwards. One in the wrong order does not."""
-    given = orientation.any(axis=1)
+    given = (abs(np.linalg.norm(orientation, axis=1) - 1) < 0.01) & orientation[:, :3].any(axis=1)
     axis, scalar, force = orientation[given, :3], orientation[given, 3:], accel[given]
     upright = (force + 2 * np.cross(axis, np.cross(axis, force) + scalar * force)).sum(axis=0)
     return bool(upright[2] >= np.hypot(upright[0], upright[1]))

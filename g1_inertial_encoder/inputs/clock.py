@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from dataclasses import dataclass
+from typing import Iterable, NamedTuple
 
 import numpy as np
-
-from g1_inertial_encoder.core.block import Block
 
 # Counters and the steady time are whole microseconds, so that nothing depends on rounding.
 LONGEST_STEP = 30_000  # a longer step needs a silence to match, or more messages to confirm it
@@ -21,14 +19,15 @@ SLEW, SLACK = 0.2, 0.03  # s/s at which the stamps follow the least lag, and s b
 LEAST_SPACING = 1e-5  # s between stamps
 
 
-@dataclass
-class Instants(Block):
+class Instants(NamedTuple):
     """The messages that are worth keeping, and when they were measured."""
 
-    row: np.ndarray  # in the block that was read
-    time: np.ndarray  # s, always rising
-    stamp: np.ndarray  # s on the ROS clock
-    lap: np.ndarray  # how often the recording has started again
+    rows: list[int]  # in the block that was read
+    times: np.ndarray  # (n, 3): a time that always rises; the stamp; how often the recording has started again
+    setbacks: list[int]  # the rows whose stamp goes back
+
+    def of(self, values: np.ndarray) -> np.ndarray:
+        return values if len(values) == len(self.rows) else values.take(self.rows, axis=0)
 
 
 class Clock:
@@ -45,6 +44,7 @@ class Clock:
         self._count = self._first = self._time = self._changed_at = 0
         self._arrival = self._stamp = -math.inf
         self._lag = math.nan  # as applied to the stamps
+        self._reading = b""
         self._suspect = self._jump_votes = self._stuck_votes = 0
         self._metronome: Metronome | None = None
         self._lags: deque[tuple[float, float]] = deque()  # rising lags, with their arrivals
@@ -53,11 +53,13 @@ class Clock:
     def name(self) -> str:
         return "arrival" if self._metronome else "header" if self._stamped else "tick"
 
-    def read(self, counters: np.ndarray, arrivals: np.ndarray, changed: np.ndarray) -> Instants:
-        """`counters` are in microseconds; `changed` says whether a message's readings differ from the last one's."""
-        kept: list[float] = []
-        lags = self._lags
-        for row, (count, arrival, fresh) in enumerate(zip(counters.tolist(), arrivals.tolist(), changed.tolist())):
+    def read(self, counters: Iterable[int], arrivals: Iterable[float], values: np.ndarray) -> Instants:
+        """`counters` are in microseconds. `values` are only compared, to find the messages with fresh readings."""
+        rows, setbacks, lags = [], [], self._lags
+        times: list[float] = []
+        readings = values.view(f"V{values.shape[1] * values.itemsize}").ravel().tolist()
+        for row, (count, arrival, reading) in enumerate(zip(counters, arrivals, readings)):
+            fresh, self._reading = reading != self._reading, reading
             step = count - self._count
             if not 0 < step <= LONGEST_STEP or self._metronome or not lags:
                 step = self._unusual_step(count, arrival, fresh)
@@ -82,14 +84,16 @@ class Clock:
             if self._lag != lags[0][0]:
                 self._slew(lags[0][0], step)
             stamp = count / 1e6 if self._stamped and not self._metronome else time + self._lag
-            if -LATEST / 1e6 < stamp - self._stamp < LEAST_SPACING:
+            if stamp - self._stamp <= -LATEST / 1e6:
+                setbacks.append(row)
+            elif stamp - self._stamp < LEAST_SPACING:
                 stamp = self._stamp + LEAST_SPACING
             self._stamp = stamp
-            kept += row, time, stamp, self.laps
+            rows.append(row)
+            times += time, stamp, self.laps
         if lags:
             self.offset = lags[0][0] + (self._time - self._count) / 1e6
-        rows, times, stamps, laps = np.array(kept, float).reshape(-1, 4).T
-        return Instants(rows.astype(int), times, stamps, laps)
+        return Instants(rows, np.array(times, float).reshape(-1, 3), setbacks)
 
     def _slew(self, lag: float, step: int) -> None:
         """A step in the stamps would look like a step in the pose, so small changes are spread out."""

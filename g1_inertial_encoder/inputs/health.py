@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from operator import sub
 
 import numpy as np
 
@@ -44,13 +45,14 @@ class Rhythm:
         self.longest = 0.0
         self._last = self._counted_at = float(times[0])
 
-    def add(self, times: np.ndarray) -> None:
-        steps = times - np.concatenate([[self._last], times[:-1]])
-        longest = float(steps.max())
+    def add(self, times: list[float]) -> None:
+        steps = list(map(sub, times, [self._last, *times]))
+        longest = max(steps)
         if longest > 1.6 * self.period:
-            self.lost += int((np.round(steps[steps > 1.6 * self.period] / self.period) - 1).sum())
-            self.gaps += int((steps > LONGEST_STEP).sum())
-        self.longest, self._last = max(self.longest, longest), float(times[-1])
+            holes = [step for step in steps if step > 1.6 * self.period]
+            self.lost += sum(round(hole / self.period) - 1 for hole in holes)
+            self.gaps += sum(hole > LONGEST_STEP for hole in holes)
+        self.longest, self._last = max(self.longest, longest), times[-1]
         self.samples += len(times)
         if self._last - self._counted_at >= 1:
             self.rate = (self.samples - self._counted) / (self._last - self._counted_at)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,10 @@ TICK, QUATERNION_XYZW, GYRO_AND_ACCEL = 4, [6, 7, 8, 5], [9, 10, 11, 12, 13, 14]
 ANGLES = 19 + 14 * np.arange(len(G1_JOINTS))
 EMPTY_SLOTS = {"g1_23dof": [13, 14, 20, 21, 27, 28], "g1_29dof_lock_waist": [13, 14]}
 
+_WRONG_TYPE = (
+    f"the LowState has {{}} bytes instead of {SIZE}, so it is not a G1's unitree_hg/LowState "
+    "(a Go2 sends unitree_go/LowState under the same name); connect to a G1"
+)
 _AB_MODE = "mode_pr is not 0: in AB mode the ankle and waist slots hold motor angles; run the controller in PR mode"
 _NO_LEGS = f"mode_machine is {LEGLESS_MODE_MACHINE}, a G1 without legs; odometry needs a legged one"
 
@@ -41,61 +46,63 @@ class LowStateSource:
     name = "lowstate"
 
     def __init__(self, choice: BodyChoice) -> None:
-        self._choice, self._changes = choice, checks.Changes()
+        self._choice, self._limits, self._fault = choice, checks.Limits(imu=True), checks.Fault()
         self.clock = Clock(stamped=False)
         self.body: Body | None = None
         self.mode_machine: int | None = None
-        self._size, self._mode, self._legs, self._imu, self._joints = self.faults = [checks.Fault() for _ in range(5)]
-        self._newest: np.ndarray | None = None
+        self._newest = b""
 
-    def read(self, messages: list[bytes], arrivals: np.ndarray) -> tuple[Samples, np.ndarray] | None:
+    @property
+    def damaged(self) -> int:
+        return self._fault.count + self._limits.count
+
+    def read(self, messages: list[bytes], arrivals: list[float]) -> tuple[Samples, np.ndarray] | None:
         """The samples, and the lap of each."""
-        sizes = np.fromiter(map(len, messages), int, len(messages))
-        good = sizes == SIZE
-        wrong_type = (
-            f"the LowState has {sizes[good.argmin()]} bytes instead of {SIZE}, so it is not a G1's unitree_hg/LowState "
-            "(a Go2 sends unitree_go/LowState under the same name); connect to a G1"
-        )
-        if not self._size.check(good, wrong_type):
-            messages, arrivals = [message for message in messages if len(message) == SIZE], arrivals[good]
-        wire = np.frombuffer(b"".join(messages), np.uint8).reshape(-1, SIZE)
-
-        in_pr_mode, legged = wire[:, MODE_PR] == 0, wire[:, MODE_MACHINE] != LEGLESS_MODE_MACHINE
-        if not self._mode.check(in_pr_mode, _AB_MODE) & self._legs.check(legged, _NO_LEGS):
-            wire, arrivals = wire[in_pr_mode & legged], arrivals[in_pr_mode & legged]
-        if not len(wire):
-            return None
-        ticks = wire.view("<u4")[:, TICK]
+        wire = b"".join(messages)
+        if (
+            set(map(len, messages)) != {SIZE}
+            or any(wire[MODE_PR::SIZE])
+            or LEGLESS_MODE_MACHINE in wire[MODE_MACHINE::SIZE]
+        ):
+            usable = list(map(self._is_usable, messages))
+            wire, arrivals = b"".join(compress(messages, usable)), list(compress(arrivals, usable))
+            if not wire:
+                return None
+        else:
+            self._fault.run = 0
+        words = np.frombuffer(wire, "<f4").reshape(len(arrivals), -1)
+        ticks = [1000 * tick for tick in words.view("<u4")[:, TICK].tolist()]
         if self.body is None:
-            self._choose_body(int(wire[0, MODE_MACHINE]), int(ticks[0]))
+            self._choose_body(wire[MODE_MACHINE], ticks[0])
 
-        values = wire.view("<f4").take(self._columns, axis=1)
-        in_range = abs(values[:, 4:]) < self._limits
-        imu_good, joints_good = in_range[:, :6].all(axis=1), in_range[:, 6:].all(axis=1)
-        if not self._imu.check(imu_good, checks.IMU_FAULT) & self._joints.check(joints_good, checks.JOINT_FAULT):
-            good = imu_good & joints_good
-            values, ticks, arrivals = values[good], ticks[good], arrivals[good]
-
-        kept = self.clock.read(ticks.astype(np.int64) * 1000, arrivals, self._changes(values[:, 4:]))
-        if not len(kept):
+        values = words.take(self._columns, axis=1)
+        good = self._limits.check(values)
+        if good is not None:
+            values, ticks, arrivals = values[good], list(compress(ticks, good)), list(compress(arrivals, good))
+        kept = self.clock.read(ticks, arrivals, values)
+        if not kept.rows:
             return None
-        self._newest = wire[-1].view("<f4")[ANGLES]
-        values = values[kept.row]
-        orientation, readings = checks.usable_orientation(values[:, :4]).astype(float), values[:, 4:].astype(float)
-        return Samples(kept.time, readings[:, :3], readings[:, 3:6], readings[:, 6:], orientation, kept.stamp), kept.lap
+        self._newest = wire[-SIZE:]
+        return checks.samples_of(kept.times[:, 0], kept.times[:, 1], kept.of(values).astype(float)), kept.times[:, 2]
 
     def joint_positions(self) -> tuple[tuple[str, ...], np.ndarray]:
-        if self._newest is None:
+        if not self._newest:
             return (), np.empty(0)
-        angles = np.where(abs(self._newest) < checks.MAX_ANGLE, self._newest, 0).astype(float)
+        angles = np.frombuffer(self._newest, "<f4")[ANGLES]
         angles[EMPTY_SLOTS.get(MODE_MACHINES.get(self.mode_machine or 0, ""), [])] = 0
-        return G1_JOINTS, angles
+        return G1_JOINTS, np.where(abs(angles) < checks.MAX_ANGLE, angles, 0).astype(float)
+
+    def _is_usable(self, message: bytes) -> bool:
+        if len(message) != SIZE:
+            self._fault.hit(_WRONG_TYPE.format(len(message)))
+        elif message[MODE_PR] or message[MODE_MACHINE] == LEGLESS_MODE_MACHINE:
+            self._fault.hit(_AB_MODE if message[MODE_PR] else _NO_LEGS)
+        else:
+            self._fault.run = 0
+        return not self._fault.run
 
     def _choose_body(self, mode_machine: int, tick: int) -> None:
         self.mode_machine, self.body = mode_machine, self._choice.for_lowstate(mode_machine, tick, G1_JOINTS)
         slots = dict(zip(map(joint_key, G1_JOINTS), ANGLES))
         angles = [slots[joint_key(name)] for name in self.body.joint_names]
         self._columns = np.array(QUATERNION_XYZW + GYRO_AND_ACCEL + angles)
-        self._limits = np.repeat([checks.MAX_GYRO, checks.MAX_ACCEL, checks.MAX_ANGLE], [3, 3, len(angles)]).astype(
-            "f4"
-        )

@@ -2,77 +2,58 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from g1_inertial_encoder.core.block import Block
 from g1_inertial_encoder.core.screen import LONGEST_STEP
 
+# The columns of a table of readings. The first three are the clock's; ORDER counts arrivals over both topics.
+TIME, STAMP, LAP, ORDER, VALUES = range(5)
 LONGEST_WAIT = 1.0  # s by which one topic may trail the other
-
-
-@dataclass
-class Readings(Block):
-    """One topic's messages that passed the checks and the clock."""
-
-    order: np.ndarray  # of arrival, counted over both topics
-    time: np.ndarray
-    stamp: np.ndarray
-    lap: np.ndarray
-    values: np.ndarray
+NOTHING = np.empty((0, VALUES))
 
 
 class Pairing:
     """Holds each IMU sample until the joints have reached its stamp, and interpolates them to it."""
 
     def __init__(self) -> None:
-        self._imu: Readings | None = None
-        self._joints: Readings | None = None
-        self._newest = [-np.inf, -np.inf]
+        self._imu = self._joints = NOTHING
 
-    def pair(self, imu: Readings | None, joints: Readings | None) -> Readings | None:
-        """IMU readings with the joint angles appended to their values."""
-        pairs = []
-        for order in sorted(self._setbacks(0, imu) + self._setbacks(1, joints)):
-            pairs.append(self._pair(imu and imu[imu.order < order], joints and joints[joints.order < order]))
-            imu, joints = imu and imu[imu.order >= order], joints and joints[joints.order >= order]
-            self._imu = self._joints = None
-        found = [block for block in (*pairs, self._pair(imu, joints)) if block]
-        return Readings.join(found) if found else None
+    def pair(self, imu: np.ndarray, joints: np.ndarray, setbacks: list[int]) -> np.ndarray:
+        """IMU readings with the joint angles appended.
 
-    def _setbacks(self, topic: int, readings: Readings | None) -> list[int]:
-        """Where the stamps go back, so that nothing from before can be paired with what follows."""
-        if not readings:
-            return []
-        stamps = np.concatenate([[self._newest[topic]], readings.stamp])
-        self._newest[topic] = stamps[-1]
-        return readings.order[stamps[1:] < stamps[:-1]].tolist()
+        `setbacks` are the places in the order where a topic's stamps go back. Nothing is paired across them.
+        """
+        pairs = NOTHING
+        for order in sorted(setbacks):
+            pairs = _joined(pairs, self._pair(imu[imu[:, ORDER] < order], joints[joints[:, ORDER] < order]))
+            imu, joints = imu[imu[:, ORDER] >= order], joints[joints[:, ORDER] >= order]
+            self._imu = self._joints = NOTHING
+        return _joined(pairs, self._pair(imu, joints))
 
-    def _pair(self, imu: Readings | None, joints: Readings | None) -> Readings | None:
+    def _pair(self, imu: np.ndarray, joints: np.ndarray) -> np.ndarray:
         imu, joints = _joined(self._imu, imu), _joined(self._joints, joints)
-        if not imu or not joints or len(joints) < 2:
+        if not len(imu) or len(joints) < 2:
             self._imu, self._joints = _recent(imu), _recent(joints)
-            return None
-        first, ready = imu.stamp.searchsorted([joints.stamp[0], joints.stamp[-1]], "right")
-        needed = joints.stamp.searchsorted(imu.stamp[min(ready, len(imu) - 1)]) - 1
-        self._imu, self._joints = _recent(imu[ready:]), _recent(joints[max(needed, 0) :])
+            return NOTHING
+        after = joints[:, STAMP].searchsorted(imu[:, STAMP])
+        first, ready = after.searchsorted((1, len(joints))).tolist()
+        self._imu, self._joints = _recent(imu[ready:]), _recent(joints[max(after[-1] - 1, 0) :])
 
-        imu = imu[first:ready]
-        after = joints.stamp.searchsorted(imu.stamp)
-        start, before = joints.stamp[after - 1], joints.values[after - 1]
-        span = joints.stamp[after] - start
-        angles = before + (joints.values[after] - before) * ((imu.stamp - start) / span)[:, None]
-        imu.values = np.concatenate([imu.values, angles], axis=1)
-        bridged = span <= LONGEST_STEP  # a longer hole in the joints becomes a gap
-        return imu if bridged.all() else imu[bridged]
-
-
-def _joined(held: Readings | None, new: Readings | None) -> Readings | None:
-    return Readings.join([held, new]) if held and new else held or new
+        imu, after = imu[first:ready], after[first:ready]
+        before = joints.take(after - 1, axis=0)
+        change = joints.take(after, axis=0) - before
+        angles = before + change * ((imu[:, STAMP] - before[:, STAMP]) / change[:, STAMP])[:, None]
+        pairs = np.concatenate([imu, angles[:, VALUES:]], axis=1)
+        if joints[-1, STAMP] - joints[0, STAMP] <= LONGEST_STEP:
+            return pairs
+        return pairs[change[:, STAMP] <= LONGEST_STEP]  # a longer hole in the joints becomes a gap
 
 
-def _recent(readings: Readings | None) -> Readings | None:
-    if not readings or readings.stamp[0] >= readings.stamp[-1] - LONGEST_WAIT:
+def _joined(held: np.ndarray, new: np.ndarray) -> np.ndarray:
+    return np.concatenate([held, new]) if len(held) and len(new) else held if len(held) else new
+
+
+def _recent(readings: np.ndarray) -> np.ndarray:
+    if len(readings) < 2 or readings[0, STAMP] >= readings[-1, STAMP] - LONGEST_WAIT:
         return readings
-    return readings[readings.stamp.searchsorted(readings.stamp[-1] - LONGEST_WAIT) :]
+    return readings[readings[:, STAMP] >= readings[-1, STAMP] - LONGEST_WAIT]

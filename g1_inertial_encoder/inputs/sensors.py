@@ -35,9 +35,9 @@ class Sensors:
         self.likeliest_body = choice.likeliest
         self._lowstate, self._standard = LowStateSource(choice), StandardSource(choice, self._warnings)
         self._source: LowStateSource | StandardSource | None = None
-        self._inbox: tuple[list, list, list] = [], [], []  # flat, since extending a list is the cheapest append
+        self._inbox: tuple[list, list, list] = [], [], []  # lowstate is flat: data, arrival, data, ...
         self._messages, self._lap, self._trust_orientation = 0, 0.0, True
-        self._trial = checks.Trial(self._judge)
+        self._trial = self._new_trial()
         self._rhythm: Rhythm | None = None
         self._stalled = 0
 
@@ -46,11 +46,11 @@ class Sensors:
 
     def add_imu(self, data: bytes, arrival: float) -> None:
         _, imu, joints = self._inbox
-        imu.extend((data, arrival, len(imu) + len(joints)))
+        imu.append((data, arrival, len(imu) + len(joints)))
 
     def add_joint_states(self, data: bytes, arrival: float) -> None:
         _, imu, joints = self._inbox
-        joints.extend((data, arrival, len(imu) + len(joints)))
+        joints.append((data, arrival, len(imu) + len(joints)))
 
     @property
     def body(self) -> Body | None:
@@ -63,7 +63,8 @@ class Sensors:
         if not decoded:
             return []
         samples, laps = decoded
-        samples.stamp = samples.stamp + self._stamp_offset
+        if self._stamp_offset:
+            samples.stamp = samples.stamp + self._stamp_offset
         starts = [0] if laps[0] == laps[-1] else [0, *np.flatnonzero(np.diff(laps)) + 1]
         blocks = []
         for start, stop in zip(starts, [*starts[1:], None]):
@@ -84,7 +85,7 @@ class Sensors:
             health.source, health.mode_machine = source.name, source.mode_machine
             health.variant = source.body.name if source.body else ""
             health.repeated, health.late = clock.repeated, clock.late
-            health.damaged = sum(fault.count for fault in source.faults)
+            health.damaged = source.damaged
             health.clock, health.clock_jumps, health.restarts = clock.name, clock.jumps, clock.laps
             health.clock_offset = clock.offset if clock.name != "arrival" and math.isfinite(clock.offset) else None
         if rhythm:
@@ -115,16 +116,15 @@ class Sensors:
         if not self._rhythm and (lowstate or (imu or joints) and self._source is not self._lowstate):
             source = self._lowstate if lowstate else self._standard
             if source is not self._source:
-                self._source, self._trial = source, checks.Trial(self._judge)
+                self._source, self._trial = source, self._new_trial()
         if self._source is self._lowstate and lowstate:
             count = len(lowstate) // 2
             self._messages += count
-            decoded = self._lowstate.read(lowstate[::2], np.array(lowstate[1::2], float))
+            decoded = self._lowstate.read(lowstate[::2], lowstate[1::2])
         elif self._source is self._standard and (imu or joints):
-            count = (len(imu) + len(joints)) // 3
+            count = len(imu) + len(joints)
             self._messages += count
-            receipts = [np.array([topic[1::3], topic[2::3]], float).T for topic in (imu, joints)]
-            decoded = self._standard.read(imu[::3], receipts[0], joints[::3], receipts[1])
+            decoded = self._standard.read(imu, joints)
         else:
             return None
         self._stalled = 0 if decoded else self._stalled + count
@@ -134,10 +134,13 @@ class Sensors:
         samples = self._trial.admit(samples)
         if not samples or not self._rhythm:
             return None
-        self._rhythm.add(samples.time)
+        self._rhythm.add(samples.time.tolist())
         if not self._trust_orientation:
             samples.orientation = np.zeros_like(samples.orientation)
         return samples
+
+    def _new_trial(self) -> checks.Trial:
+        return checks.Trial(self._judge, lambda samples: samples.time, Samples.join)
 
     def _judge(self, samples: Samples) -> None:
         checks.require_rate(samples.time, "fresh samples", checks.LOWEST_RATE)

@@ -9,8 +9,10 @@ TICKS = 812_000 + 2 * np.arange(3000)
 
 
 def read(ticks, arrivals, changed=None, stamped=False):
-    clock, changed = Clock(stamped), np.ones(len(ticks), bool) if changed is None else changed
-    return clock, clock.read(np.asarray(ticks) % 2**32 * 1000, START + np.asarray(arrivals), changed)
+    clock, readings = Clock(stamped), np.arange(len(ticks)) if changed is None else changed.cumsum()
+    counters, arrivals = np.asarray(ticks) % 2**32 * 1000, START + np.asarray(arrivals)
+    rows, times, _ = clock.read(counters.tolist(), arrivals.tolist(), readings.reshape(-1, 1))
+    return clock, np.rec.fromarrays([rows, *times.T], names="row,time,stamp,lap")
 
 
 def test_bursts_change_neither_intervals_nor_stamps():

@@ -41,6 +41,15 @@ def test_mistreated_messages_give_no_nan_and_no_jump(stream_of, seed):
     assert largest_jump(states) < 0.01
 
 
+def test_an_orientation_left_at_its_default_is_the_same_as_none():
+    velocities = []
+    for orientation in ((0, 0, 0, 1), (0, 0, 0, 0)):
+        motion = walk()[:500]
+        motion.orientation[:] = orientation
+        velocities.append(estimate(standard_stream(motion), Odometry()).velocity)
+    np.testing.assert_array_equal(*velocities)
+
+
 def test_a_looping_bag_returns_to_the_origin():
     stream, odometry = lowstate_stream(walk()), Odometry()
     first, second = estimate(stream, odometry), estimate(later(stream, 6), odometry)

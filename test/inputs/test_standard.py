@@ -139,8 +139,8 @@ def test_empty_stamps_are_replaced_by_arrivals():
     assert len(samples) > 1400 and samples.stamp[-1] == pytest.approx(MOTION.stamp[-1], abs=0.005)
 
 
-@pytest.mark.parametrize("orientation", [None, (0, 0, 0, 1), (0, 0, 0, 0)])
-def test_an_absent_or_default_orientation_counts_as_none(orientation):
+@pytest.mark.parametrize("orientation", [None, (0, 0, 0, 0), (0, 0, np.nan, 1)])
+def test_an_absent_or_damaged_orientation_counts_as_none(orientation):
     rows = zip(MOTION.stamp, MOTION.gyro, MOTION.accel)
     imus = [("imu", imu(*row, orientation), row[0]) for row in rows]
     assert not read(merged(imus, joint_stream(MOTION))).orientation.any()
