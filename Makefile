@@ -25,7 +25,7 @@ lint: $(VENV)/test.done
 	$(python) -m ruff format --check
 	$(python) -m mypy
 
-# What the G1's own computer runs: Python 3.8 and the last onnxruntime for it.
+# What the G1's own computer runs: Python 3.8, with the onnxruntime and Pinocchio that it can have.
 test-py38: $(VENV)-py38/test.done
 	env -u LD_LIBRARY_PATH -u PYTHONPATH $(VENV)-py38/bin/python -m pytest test/core test/inputs
 
@@ -46,5 +46,5 @@ $(VENV)/test.done: $(VENV)/ros.done tools/requirements-test.txt
 $(VENV)-py38/test.done: setup.py
 	$(PYTHON38) -m venv $(VENV)-py38
 	$(VENV)-py38/bin/python -m pip install --quiet --upgrade pip
-	$(VENV)-py38/bin/python -m pip install --quiet --prefer-binary -e '.[test]' onnxruntime==1.19.2
+	$(VENV)-py38/bin/python -m pip install --quiet --prefer-binary -e '.[test]' onnxruntime==1.19.2 pin==2.6.20
 	touch $@

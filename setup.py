@@ -25,6 +25,7 @@ setup(
         "numpy>=1.20",
         "onnxruntime>=1.19",
         "pin>=2.6",
+        "pin<3; python_version < '3.9'",  # 3.7 installs on Python 3.8, but does not import
         "scipy>=1.6",
         # Bags and reports; the robot's own Python 3.8 runs the node without them.
         "plotly>=5; python_version >= '3.10'",

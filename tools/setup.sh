@@ -7,6 +7,9 @@ python=$venv/bin/python
 
 if [ -n "${ROS_DISTRO:-}" ]; then
     python3 -m venv --system-site-packages "$venv"
+    # ROS's compiled modules need the major version of numpy that they were built with.
+    "$python" -c 'import numpy; print(f"numpy=={numpy.__version__[0]}.*")' >"$venv/constraints.txt"
+    "$python" -m pip config --quiet --site set install.constraint "$venv/constraints.txt"
     "$python" -m pip install --quiet -e '.[demo]'
 else
     python3 -m venv "$venv"
