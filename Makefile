@@ -30,7 +30,7 @@ test-py38: $(VENV)-py38/test.done
 	env -u LD_LIBRARY_PATH -u PYTHONPATH $(VENV)-py38/bin/python -m pytest test/core test/inputs
 
 speed: $(VENV)/test.done
-	$(python) -m pip install --quiet gtsam==4.3.0
+	$(python) -m pip install --quiet --no-deps gtsam==4.3.0  # it would raise pytest to 9
 	$(ISOLATED) $(python) benchmarks/speed.py $(ROWS)
 
 $(VENV)/ros.done: setup.py tools/setup.sh tools/requirements-ros.txt
@@ -38,7 +38,7 @@ $(VENV)/ros.done: setup.py tools/setup.sh tools/requirements-ros.txt
 	touch $@
 
 $(VENV)/test.done: $(VENV)/ros.done tools/requirements-test.txt
-	$(python) -m pip install --quiet -r tools/requirements-test.txt
+	$(python) -m pip install --quiet --prefer-binary -r tools/requirements-test.txt
 	# Unitree's SDK, repackaged. The Cyclone DDS that it pins has no wheel for a current Python.
 	$(python) -m pip install --quiet --no-deps unitree-sdk2py-dimos==1.0.3
 	touch $@

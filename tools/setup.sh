@@ -5,15 +5,18 @@ cd "$(dirname "$0")/.."
 venv=$(realpath -m "$1")
 python=$venv/bin/python
 
+python3 -c 'import sys; sys.exit(sys.version_info < (3, 10) and "This needs Python 3.10; for Foxy, see docs/install.md")'
 if [ -n "${ROS_DISTRO:-}" ]; then
     python3 -m venv --system-site-packages "$venv"
     # ROS's compiled modules need the major version of numpy that they were built with.
-    "$python" -c 'import numpy; print(f"numpy=={numpy.__version__[0]}.*")' >"$venv/constraints.txt"
-    "$python" -m pip config --quiet --site set install.constraint "$venv/constraints.txt"
-    "$python" -m pip install --quiet -e '.[demo]'
+    if "$python" -c 'import numpy; print(numpy.__version__)' | grep -q '^1'; then
+        printf '%s\n' 'numpy<2' 'pin<3' >"$venv/constraints.txt"
+        "$python" -m pip config --quiet --site set install.constraint "$venv/constraints.txt"
+    fi
+    "$python" -m pip install --quiet --prefer-binary -e '.[demo]'
 else
     python3 -m venv "$venv"
-    "$python" -m pip install --quiet -e '.[demo]' -r tools/requirements-ros.txt
+    "$python" -m pip install --quiet --prefer-binary -e '.[demo]' -r tools/requirements-ros.txt
     # The wheels' CMake files name include folders of the machine that built them.
     includes=$("$python" -c 'import numpy, sysconfig; print(sysconfig.get_path("include"), numpy.get_include(), sep=";")')
     sed -i "s|\"/opt/python/[^\"]*\"|\"$includes\"|" "$venv"/share/*/cmake/*_generator_pyExport.cmake

@@ -19,8 +19,8 @@ try:
 except ImportError:
     pytest.skip("ROS 2's launch packages are not installed", allow_module_level=True)
 
-if not {"g1_inertial_encoder", "robot_state_publisher"} <= set(get_packages_with_prefixes()):
-    pytest.skip("needs a sourced colcon build, and robot_state_publisher", allow_module_level=True)
+# Under launch_testing's plugin, skipping a module while it is imported would skip its whole folder.
+BUILT = {"g1_inertial_encoder", "robot_state_publisher"} <= set(get_packages_with_prefixes())
 
 
 def include(name, **arguments):
@@ -30,6 +30,7 @@ def include(name, **arguments):
 
 
 @pytest.mark.launch_test
+@pytest.mark.skipif(not BUILT, reason="needs a sourced colcon build, and robot_state_publisher")
 def generate_test_description():
     folder = Path(tempfile.mkdtemp())
     bench = Bench(folder)

@@ -19,7 +19,7 @@ from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
 from g1_inertial_encoder import cli
-from g1_inertial_encoder.inputs.lowstate import MODE_PR
+from g1_inertial_encoder.inputs.lowstate import MODE_PR, TICK
 from g1_inertial_encoder.ros.rig import stop
 from g1_inertial_encoder.ros.settings import PARAMETERS
 
@@ -103,6 +103,13 @@ def test_unusable_input_is_refused_once_and_the_node_recovers(bench):
     assert not bench.odom and bench.log().count("mode_pr is not 0") == 1
     bench.play(recording(start=1, stop=2))
     bench.wait_until(lambda: bench.odom)
+
+
+def test_a_tick_that_never_moves_gives_odometry_with_a_warning(bench):
+    tick = 4 * TICK
+    bench.run([(role, at, data[:tick] + bytes(4) + data[tick + 4 :]) for role, at, data in recording(stop=5)])
+    assert bench.diagnostics()["clock"] == "arrival" and bench.log().count("tick does not advance") == 1
+    assert 0.3 < np.hypot(*table(bench.odom)[-1, 1:3]) < 1.5  # 0.9 m, if this machine keeps the pace
 
 
 def test_silence_brings_one_message_that_names_a_wrong_type(bench):

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from node_bench import recording
 
 from g1_inertial_encoder.ros.rig import PATIENCE, stop
 
-pytest.importorskip("unitree_sdk2py", reason="Unitree's SDK is not installed")
+pytestmark = pytest.mark.skipif(not find_spec("unitree_sdk2py"), reason="Unitree's SDK is not installed")
 ROBOT = [sys.executable, str(Path(__file__).with_name("sdk_robot.py"))]
 
 
