@@ -14,7 +14,8 @@ from pathlib import Path
 
 ROWS = {
     **dict.fromkeys(["lowstate", "standard", "sdk", "age", "startup"], "speed_live"),
-    **dict.fromkeys(["replay", "estimator", "encoder", "usage", "hour", "growth"], "speed_offline"),
+    **dict.fromkeys(["replay", "estimator", "encoder", "usage", "hour"], "speed_offline"),
+    "growth": "speed_growth",
 }
 
 

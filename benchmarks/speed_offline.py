@@ -38,7 +38,7 @@ def hour() -> Row:
         with TemporaryDirectory() as folder:
             figures.append(_replay(write_bag(Path(folder, "bag"), seconds)))
     (short, _), (long, memory) = figures
-    yield _ratio_row("`replay` of 1 h at 1 kHz", long, short, "6 min of it", "≤ 10")
+    yield _ratio_row("`replay` of 1 h at 1 kHz", long, short, "6 min of it", "about 10")
     yield ["Its peak memory", f"{memory:.0f} MB", "", "", "≤ 500 MB"]
 
 

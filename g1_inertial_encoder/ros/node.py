@@ -24,7 +24,6 @@ from g1_inertial_encoder.ros.topic_source import TopicSource
 
 SERVICE_PERIOD, REPORT_PERIOD = 0.2, 1.0  # s
 SHORTEST_WAIT, LONGEST_WAIT = 0.001, 0.02  # s between two looks at the source
-ROUNDING = 1e-4  # s
 
 
 class OdometryNode(Node):
@@ -56,7 +55,8 @@ class OdometryNode(Node):
         )
         self._source = self._open_source()
         self._monitor = Monitor(self, self._source, settings.stamp_offset)
-        self._settled, self._restarts, self._due = False, 0, 0.0
+        self._settled, self._restarts, self._last_stamp = False, 0, 0.0
+        self._due = 0.0  # when the sample for the next state should have come, on the monotonic clock
         self.create_service(Trigger, "~/reset", self._reset)
 
     def run(self, stopped: Callable[[], bool]) -> None:
@@ -99,8 +99,10 @@ class OdometryNode(Node):
         self._monitor.follow(states)
         for output in self._outputs:
             output.publish(body, samples, states)
-        period = 1 / self._settings.rate  # states fall on its multiples, to within ROUNDING
-        self._due = looked_at + period - (samples.time[-1] + ROUNDING) % period
+        if len(states):
+            self._last_stamp = states.stamp[-1]
+        period = 1 / self._settings.rate
+        self._due = looked_at + period - (samples.stamp[-1] - self._last_stamp) % period
 
     def _settle(self, body: Body) -> None:
         """The first samples have shown the source and the robot."""

@@ -1,0 +1,76 @@
+"""How the other commands' CPU time grows with ten times the input."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Callable
+
+import numpy as np
+import torch
+from scipy.spatial.transform import Rotation
+from speed_data import walk, write_bag
+from speed_offline import Row, cpu
+
+from g1_inertial_encoder.evaluation.replay import summarise
+from g1_inertial_encoder.evaluation.report import render_report
+from g1_inertial_encoder.evaluation.run import Run
+from g1_inertial_encoder.evaluation.search import search
+from g1_inertial_encoder.evaluation.settings import Settings
+from g1_inertial_encoder.training.batches import Batches
+from g1_inertial_encoder.training.examples import Variation, make_example
+from g1_inertial_encoder.training.losses import Losses
+from g1_inertial_encoder.training.motion.human import read_human
+from g1_inertial_encoder.training.motion.retargeting import retarget
+from g1_inertial_encoder.training.network.encoder import TEXT_WIDTH, Architecture, Network
+from g1_inertial_encoder.training.takes import RecordedTake
+from g1_inertial_encoder.training.trainer import Trainer
+
+sys.path.append(str(Path(__file__).parents[1] / "test" / "training"))
+import walker  # noqa: E402
+
+Work = Callable[[], object]
+
+
+def growth() -> Row:
+    jobs = [
+        ("`search`", _search, 24, "s"),
+        ("The report", _report, 24, "s"),
+        ("Retargeting", _retarget, 6, "s"),
+        ("A training step", _training_step, 2, "rows"),
+    ]
+    for what, prepare, size, unit in jobs:
+        times = []
+        for scale in (1, 10):
+            with TemporaryDirectory() as folder:
+                times.append(cpu(prepare(Path(folder), scale * size), repeats=2))
+        small, large = times
+        peer = f"{small:.3g} s, {size} {unit}"
+        yield [f"{what}, {10 * size} {unit}", f"{large:.3g} s", peer, f"{large / small:.1f}", ""]
+
+
+def _search(folder: Path, seconds: int) -> Work:
+    bag = write_bag(folder / "bag", seconds)
+    return lambda: search(bag, "walks forward")
+
+
+def _report(folder: Path, seconds: int) -> Work:
+    run = Run(write_bag(folder / "bag", seconds), Settings(), lambda *_: None)
+    return lambda: render_report(run, None, summarise(run, None))
+
+
+def _retarget(folder: Path, seconds: int) -> Work:
+    (folder / "walk.bvh").write_text(walker.bvh_text(*walker.walk(seconds=seconds)))
+    return lambda: retarget(read_human(folder / "walk.bvh"))
+
+
+def _training_step(_: Path, rows: int) -> Work:
+    recording, rng, texts = walk(0, 20, 250), np.random.default_rng(0), torch.eye(8, TEXT_WIDTH)
+    attitude = Rotation.from_quat(recording.reference.orientation)
+    velocity = attitude.apply(recording.reference.velocity)
+    take = RecordedTake(recording.samples, recording.body, recording.reference.stamp, attitude, velocity)
+    example = make_example(take, Variation(), rng)[0]
+    batch = Batches(lambda: example, rows, rng).next()
+    trainer = Trainer(Network(Architecture()), Losses(Architecture.width, texts, texts), steps=100, learning_rate=1e-3)
+    return lambda: trainer.learn(batch)
