@@ -52,7 +52,7 @@ def compare(bag: Path, arguments: argparse.Namespace) -> tuple[list[float], dict
         raise InputError(f"{bag} has no clear reference; name its topic with --reference")
     recording.samples = recording.samples[recording.reference.covers(recording.samples.stamp)]
     if arguments.contacts == "torque":
-        down = contacts_from_torque(recording, bag, arguments.urdf or recording.body.profile.urdf)
+        down = contacts_from_torque(recording, arguments.urdf or recording.body.profile.urdf)
     else:
         down = contacts_from_reference(recording)
     ours = Track.of(Estimator(recording.body, arguments.model).update(recording.samples))

@@ -7,19 +7,13 @@ from pathlib import Path
 import gtsam
 import numpy as np
 import pinocchio as pin
-from rosbags.typesys import Stores, get_typestore
 from scipy.spatial.transform import Rotation
 
-from g1_inertial_encoder.bags.bag import Bag
 from g1_inertial_encoder.bags.recording import Recording
 from g1_inertial_encoder.bags.reference import interpolate
-from g1_inertial_encoder.bags.topics import TYPES, choose_inputs
 from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.core.g1 import G1_JOINTS
 from g1_inertial_encoder.core.sites import FEET, SITES
 from g1_inertial_encoder.evaluation.track import Track
-from g1_inertial_encoder.inputs import lowstate
-from g1_inertial_encoder.inputs.variants import joint_key
 
 # Tuned on simulated G1 recordings that are not scored. The first three are noise densities.
 ACCEL_NOISE, GYRO_NOISE, FOOTHOLD_WALK = 0.088, 0.0038, 0.0004
@@ -71,9 +65,11 @@ def contacts_from_reference(recording: Recording) -> np.ndarray:
     return (speed < RESTING_SPEED) | ((speed <= speed[:, ::-1]) & (speed < 6 * RESTING_SPEED))
 
 
-def contacts_from_torque(recording: Recording, bag: Path, urdf: Path) -> np.ndarray:
+def contacts_from_torque(recording: Recording, urdf: Path) -> np.ndarray:
     """A foot is down while the leg's torques, less what holds up the leg itself, press it on the ground."""
     body, samples = recording.body, recording.samples
+    if not samples.torque.any():
+        raise InputError("the bag has no joint torques; use --contacts reference")
     model = pin.buildModelFromUrdf(str(urdf))
     if not pin.computeTotalMass(model):
         raise InputError(f"{urdf} has no masses; give the maker's URDF with --urdf, or use --contacts reference")
@@ -85,8 +81,8 @@ def contacts_from_torque(recording: Recording, bag: Path, urdf: Path) -> np.ndar
     speeds = np.array([model.joints[joint].idx_v for joint in joints])
 
     ups = Rotation.from_quat(recording.reference.at(samples.stamp).orientation).inv().apply([0, 0, 1])
-    torques, force = interpolate(samples.stamp, *_torques(bag, body.joint_names)), np.empty((len(samples), 2))
-    for row, (angles[places], up, torque) in enumerate(zip(samples.joints, ups, torques)):
+    force = np.empty((len(samples), 2))
+    for row, (angles[places], up, torque) in enumerate(zip(samples.joints, ups, samples.torque)):
         model.gravity.linear = -9.81 * up
         spare = pin.computeGeneralizedGravity(model, data, angles)[speeds] - torque
         for side, (foot, leg) in enumerate(zip(feet, legs)):
@@ -94,22 +90,6 @@ def contacts_from_torque(recording: Recording, bag: Path, urdf: Path) -> np.ndar
             force[row, side] = up @ np.linalg.solve(jacobian @ jacobian.T + 1e-4 * np.eye(6), jacobian @ spare[leg])[:3]
     load = force.clip(0).sum(axis=1, keepdims=True)
     return (force > DOWN_FORCE) | ((load > DOWN_FORCE) & (force > DOWN_SHARE * load))
-
-
-def _torques(path: Path, names: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
-    with Bag(path) as bag:
-        inputs = choose_inputs(bag)
-        _, arrivals, messages = zip(*bag.messages([inputs.get("lowstate") or inputs["joint_states"]]))
-    if "lowstate" in inputs:
-        tau_est = lowstate.ANGLES[[G1_JOINTS.index(name) for name in names]] + 3
-        return np.array(arrivals), np.frombuffer(b"".join(messages), "<f4").reshape(len(messages), -1)[:, tau_est]
-    store = get_typestore(Stores.ROS2_HUMBLE)
-    states = [store.deserialize_cdr(message, TYPES["joint_states"]) for message in messages]
-    if not len(states[0].effort):
-        raise InputError(f"{path} has no joint efforts; use --contacts reference")
-    columns = [list(map(joint_key, states[0].name)).index(joint_key(name)) for name in names]
-    stamps = [state.header.stamp.sec + state.header.stamp.nanosec / 1e9 for state in states]
-    return np.array(stamps), np.array([state.effort[columns] for state in states])
 
 
 def _contact_points(recording: Recording) -> np.ndarray:

@@ -37,11 +37,11 @@ def walk(start: float, stop: float, rate: float) -> Recording:
     samples, span = source.samples, np.ptp(source.samples.stamp)
     phase = time % (2 * span) - span
     stamps, direction = samples.stamp[-1] - abs(phase), np.where(phase < 0, 1, -1)[:, None]
-    columns = samples.gyro, samples.accel, samples.joints, samples.orientation
-    gyro, accel, joints, orientation = (interpolate(stamps, samples.stamp, column) for column in columns)
+    columns = samples.gyro, samples.accel, samples.joints, samples.orientation, samples.torque
+    gyro, accel, joints, orientation, torque = (interpolate(stamps, samples.stamp, column) for column in columns)
     truth = source.reference.at(stamps)
     return Recording(
-        Samples(time, gyro * direction, accel, joints, orientation, START + time),
+        Samples(time, gyro * direction, accel, joints, orientation, START + time, torque),
         source.body,
         Reference(START + time, truth.position, truth.orientation, truth.velocity * direction),
     )
@@ -54,8 +54,13 @@ def lowstate_messages(seconds: int) -> Iterator[tuple[str, float, bytes]]:
         samples, slots = recording.samples, [G1_JOINTS.index(name) for name in recording.body.joint_names]
         words = np.tile(np.frombuffer(_walk()[1], "<f4"), (len(samples), 1))
         words.view("<u4")[:, lowstate.TICK] = np.round(samples.time * 1000) + 1
-        places = [*lowstate.QUATERNION_XYZW, *lowstate.GYRO_AND_ACCEL, *lowstate.ANGLES[slots]]
-        words[:, places] = np.c_[samples.orientation, samples.gyro, samples.accel, samples.joints]
+        places = [
+            *lowstate.QUATERNION_XYZW,
+            *lowstate.GYRO_AND_ACCEL,
+            *lowstate.ANGLES[slots],
+            *lowstate.TORQUES[slots],
+        ]
+        words[:, places] = np.c_[samples.orientation, samples.gyro, samples.accel, samples.joints, samples.torque]
         yield from (("lowstate", stamp, row.tobytes()) for stamp, row in zip(samples.stamp.tolist(), words))
 
 

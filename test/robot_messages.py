@@ -22,7 +22,7 @@ DELAY = 0.0005
 STANDARD_BAG = Path(__file__).parent / "data" / "standard"
 
 
-def lowstate(tick, gyro, accel, joints, orientation=(0, 0, 0, 1), mode_pr=0, mode_machine=5):
+def lowstate(tick, gyro, accel, joints, orientation=(0, 0, 0, 1), torque=(), mode_pr=0, mode_machine=5):
     wire = bytearray(2092)
     x, y, z, w = orientation
     struct.pack_into(
@@ -30,6 +30,8 @@ def lowstate(tick, gyro, accel, joints, orientation=(0, 0, 0, 1), mode_pr=0, mod
     )
     for slot, angle in enumerate(joints):
         struct.pack_into("<f", wire, 76 + 56 * slot, angle)
+    for slot, tau_est in enumerate(torque):
+        struct.pack_into("<f", wire, 88 + 56 * slot, tau_est)
     return bytes(wire)
 
 
@@ -38,11 +40,13 @@ def imu(stamp, gyro, accel, orientation=None, frame="imu_in_pelvis", padding=b"\
     return _doubles(_header(stamp, frame), [*first, *[0] * 8, *gyro, *[0] * 9, *accel, *[0] * 9], padding)
 
 
-def joint_state(stamp, names, positions, padding=b"\0"):
+def joint_state(stamp, names, positions, padding=b"\0", velocities=(), efforts=()):
     wire = _count(_header(stamp, ""), len(names), padding)
     for name in names:
         wire = _count(wire, len(name) + 1, padding) + name.encode() + b"\0"
-    return _doubles(_count(wire, len(positions), padding), positions, padding) + bytes(8)
+    for values in (positions, velocities, efforts):
+        wire = _doubles(_count(wire, len(values), padding), values, padding)
+    return wire
 
 
 def wiggle(seconds=2.0, rate=500):
@@ -50,7 +54,8 @@ def wiggle(seconds=2.0, rate=500):
     time = np.arange(round(seconds * rate)) / rate
     waves = 0.2 * np.sin(3 * time[:, None] + np.arange(35))
     orientation = np.tile([0, 0, np.sin(0.3), np.cos(0.3)], (len(time), 1))
-    return Samples(time, waves[:, :3], waves[:, 3:6] + [0, 0, 9.81], waves[:, 6:], orientation, START + time)
+    accel, torque = waves[:, 3:6] + [0, 0, 9.81], 20 * waves[:, :29]
+    return Samples(time, waves[:, :3], accel, waves[:, 6:], orientation, START + time, torque)
 
 
 @lru_cache(maxsize=1)
@@ -60,9 +65,9 @@ def _walk():
         rows = database.execute(query).fetchall()
     roles, sensors = {"/imu/data": "imu", "/joint_states": "joint_states"}, Sensors()
     samples = read([(roles[name], data, time / 1e9) for name, data, time in rows if name in roles], sensors)
-    joints = np.zeros((len(samples), len(G1_JOINTS)))
-    joints[:, slots(sensors.body)] = samples.joints
-    samples.joints, samples.time = joints, samples.time - samples.time[0]
+    joints, torque = np.zeros((2, len(samples), len(G1_JOINTS)))
+    joints[:, slots(sensors.body)], torque[:, slots(sensors.body)] = samples.joints, samples.torque
+    samples.joints, samples.torque, samples.time = joints, torque, samples.time - samples.time[0]
     return samples
 
 
@@ -78,7 +83,7 @@ def slots(body):
 def lowstate_stream(motion, ticks=None, arrivals=None, **fields):
     ticks = 812_000 + np.round(motion.time * 1000).astype(int) if ticks is None else ticks
     arrivals = START + motion.time + DELAY if arrivals is None else arrivals
-    rows = zip(ticks, motion.gyro, motion.accel, motion.joints, motion.orientation)
+    rows = zip(ticks, motion.gyro, motion.accel, motion.joints, motion.orientation, motion.torque)
     return [("lowstate", lowstate(*row, **fields), arrival) for row, arrival in zip(rows, arrivals)]
 
 
@@ -88,8 +93,11 @@ def imu_stream(motion, clock=START, **fields):
 
 
 def joint_stream(motion, names=G1_JOINTS, columns=slice(None), delay=DELAY, clock=START):
-    rows = zip(motion.time, motion.joints[:, columns])
-    return [("joint_states", joint_state(clock + time, names, row), START + time + delay) for time, row in rows]
+    rows = zip(motion.time, motion.joints[:, columns], motion.torque[:, columns])
+    return [
+        ("joint_states", joint_state(clock + time, names, angles, efforts=torque), START + time + delay)
+        for time, angles, torque in rows
+    ]
 
 
 def standard_stream(motion):

@@ -24,6 +24,7 @@ class Samples(Block):
     joints: np.ndarray  # (n, joints) rad, in the order of Body.joint_names
     orientation: np.ndarray  # (n, 4) the IMU's own quaternion x y z w; zeros where it has none
     stamp: np.ndarray  # (n,) s on the clock that the states should carry
+    torque: np.ndarray  # (n, joints) N m, in the order of `joints`; zeros where there is none
 
     @classmethod
     def of(
@@ -34,6 +35,7 @@ class Samples(Block):
         joints: ArrayLike,
         orientation: ArrayLike | None = None,
         stamp: ArrayLike | None = None,
+        torque: ArrayLike | None = None,
     ) -> Samples:
         """One sample or many, from anything array-like. The values are copied."""
         times = np.array(time, float, ndmin=1)
@@ -45,11 +47,13 @@ class Samples(Block):
                 raise InputError(f"{name} has the shape {array.shape}; give {wanted}, one row for each time")
             return array
 
+        angles = table("joints", joints)
         return cls(
             times,
             table("gyro", gyro, 3),
             table("accel", accel, 3),
-            table("joints", joints),
+            angles,
             np.zeros((len(times), 4)) if orientation is None else table("orientation", orientation, 4),
             times if stamp is None else np.array(stamp, float, ndmin=1),
+            np.zeros_like(angles) if torque is None else table("torque", torque, angles.shape[1]),
         )

@@ -90,6 +90,16 @@ def describe_joint_state(layout: Layout) -> None:
     layout.doubles(len(layout.names))
 
 
+def efforts_of(joint_state: bytes, layout: Layout) -> bytes:
+    """As long as the positions, and zeros if there are none. The velocities lie between, and may be empty too."""
+    at, size = layout.numbers.stop, 8 * len(layout.names)
+    velocities = int.from_bytes(joint_state[at : at + 4], "little")
+    at += 8 + 8 * velocities  # after the padding and the velocities; with none, after both counts
+    count_at, at = (at, at + 8) if velocities else (at - 4, at)
+    whole = int.from_bytes(joint_state[count_at : count_at + 4], "little") * 8 == size and at + size <= len(joint_state)
+    return joint_state[at : at + size] if whole else bytes(size)
+
+
 def stamp_of(message: bytes) -> int:
     """In microseconds."""
     seconds, nanoseconds = _STAMP.unpack_from(message)

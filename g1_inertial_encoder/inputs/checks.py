@@ -9,7 +9,7 @@ import numpy as np
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.core.samples import Samples
 
-MAX_GYRO, MAX_ACCEL, MAX_ANGLE = 100.0, 1000.0, 7.0  # far beyond what the sensors can read
+MAX_GYRO, MAX_ACCEL, MAX_ANGLE, MAX_TORQUE = 100.0, 1000.0, 7.0, 1000.0  # far beyond what the sensors can read
 LOWEST_RATE, LOWEST_JOINT_RATE = 80.0, 30.0  # Hz; a slower IMU misses the impacts of the feet
 _IMU_FAULT = "the IMU's rate or acceleration is NaN or out of range; check that the driver gives rad/s and m/s²"
 _JOINT_FAULT = "the joint positions are NaN or out of range; check that the driver gives radians for every joint"
@@ -30,7 +30,7 @@ class Fault:
 
 
 class Limits:
-    """Finds NaN and impossible values in rows of joint angles, or of the columns of `samples_of`."""
+    """Finds NaN and impossible values in rows of joint angles and torques, or of the columns of `samples_of`."""
 
     def __init__(self, imu: bool) -> None:
         self._imu = [1.01] * 4 + [MAX_GYRO] * 3 + [MAX_ACCEL] * 3 if imu else []
@@ -42,15 +42,18 @@ class Limits:
         return self._fault.count
 
     def check(self, values: np.ndarray) -> np.ndarray | None:
-        """Which rows are good, or None if all are. A bad quaternion is only set to zeros, which mean none."""
+        """Which rows are good, or None if all are. A bad quaternion or torque is only set to 0, for none."""
+        joints = (values.shape[1] - len(self._imu)) // 2
         if len(self._limits) != values.shape[1]:
-            self._limits = np.array(self._imu + [MAX_ANGLE] * (values.shape[1] - len(self._imu)), values.dtype)
+            self._limits = np.array(self._imu + [MAX_ANGLE] * joints + [MAX_TORQUE] * joints, values.dtype)
         inside = abs(values) < self._limits
         if np.count_nonzero(inside) == inside.size:
             self._fault.run *= not inside.size
             return None
         if self._imu:
             values[~inside[:, :4].all(axis=1), :4], inside[:, :4] = 0, True
+        if joints:
+            values[:, -joints:][~inside[:, -joints:]], inside[:, -joints:] = 0, True
         good = np.asarray(inside.all(axis=1))
         for row, fine in enumerate(good.tolist()):
             if fine:
@@ -86,8 +89,11 @@ class Trial:
 
 
 def samples_of(time: np.ndarray, stamp: np.ndarray, values: np.ndarray) -> Samples:
-    """From rows of quaternion, rate, acceleration and joint angles."""
-    return Samples(time, values[:, 4:7], values[:, 7:10], values[:, 10:], values[:, :4], stamp)
+    """From rows of quaternion, rate, acceleration, joint angles and torques."""
+    torques = (values.shape[1] + 10) // 2
+    return Samples(
+        time, values[:, 4:7], values[:, 7:10], values[:, 10:torques], values[:, :4], stamp, values[:, torques:]
+    )
 
 
 def require_rate(times: np.ndarray, what: str, lowest: float) -> None:

@@ -19,6 +19,7 @@ SIZE = 2092
 MODE_PR, MODE_MACHINE = 12, 13
 TICK, QUATERNION_XYZW, GYRO_AND_ACCEL = 4, [6, 7, 8, 5], [9, 10, 11, 12, 13, 14]
 ANGLES = 19 + 14 * np.arange(len(G1_JOINTS))
+TORQUES = ANGLES + 3
 EMPTY_SLOTS = {"g1_23dof": [13, 14, 20, 21, 27, 28], "g1_29dof_lock_waist": [13, 14]}
 
 _WRONG_TYPE = (
@@ -36,7 +37,7 @@ def serialize(message: Any) -> bytes:
     wire.view("<u4")[TICK] = message.tick
     imu, floats = message.imu_state, wire.view("<f4")
     floats[TICK + 1 : GYRO_AND_ACCEL[-1] + 1] = [*imu.quaternion, *imu.gyroscope, *imu.accelerometer]
-    floats[ANGLES] = [motor.q for motor in message.motor_state[: len(ANGLES)]]
+    floats[ANGLES], floats[TORQUES] = zip(*((motor.q, motor.tau_est) for motor in message.motor_state[: len(ANGLES)]))
     return wire.tobytes()
 
 
@@ -103,6 +104,6 @@ class LowStateSource:
 
     def _choose_body(self, mode_machine: int, tick: int) -> None:
         self.mode_machine, self.body = mode_machine, self._choice.for_lowstate(mode_machine, tick, G1_JOINTS)
-        slots = dict(zip(map(joint_key, G1_JOINTS), ANGLES))
-        angles = [slots[joint_key(name)] for name in self.body.joint_names]
-        self._columns = np.array(QUATERNION_XYZW + GYRO_AND_ACCEL + angles)
+        keys = list(map(joint_key, G1_JOINTS))
+        slots = [keys.index(joint_key(name)) for name in self.body.joint_names]
+        self._columns = np.r_[QUATERNION_XYZW, GYRO_AND_ACCEL, ANGLES[slots], TORQUES[slots]]

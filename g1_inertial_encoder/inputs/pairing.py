@@ -19,7 +19,7 @@ class Pairing:
         self._imu = self._joints = NOTHING
 
     def pair(self, imu: np.ndarray, joints: np.ndarray, setbacks: list[int]) -> np.ndarray:
-        """IMU readings with the joint angles appended.
+        """IMU readings with the joints' values appended.
 
         `setbacks` are the places in the order where a topic's stamps go back. Nothing is paired across them.
         """
@@ -42,8 +42,8 @@ class Pairing:
         imu, after = imu[first:ready], after[first:ready]
         before = joints.take(after - 1, axis=0)
         change = joints.take(after, axis=0) - before
-        angles = before + change * ((imu[:, STAMP] - before[:, STAMP]) / change[:, STAMP])[:, None]
-        pairs = np.concatenate([imu, angles[:, VALUES:]], axis=1)
+        between = before + change * ((imu[:, STAMP] - before[:, STAMP]) / change[:, STAMP])[:, None]
+        pairs = np.concatenate([imu, between[:, VALUES:]], axis=1)
         if joints[-1, STAMP] - joints[0, STAMP] <= LONGEST_STEP:
             return pairs
         return pairs[change[:, STAMP] <= LONGEST_STEP]  # a longer hole in the joints becomes a gap

@@ -89,7 +89,8 @@ class StandardSource:
         return checks.samples_of(pairs[:, TIME], pairs[:, STAMP], pairs[:, VALUES:]), pairs[:, LAP]
 
     def joint_positions(self) -> tuple[tuple[str, ...], np.ndarray]:
-        return self.body.joint_names if self.body and len(self._newest) else (), self._newest
+        names = self.body.joint_names if self.body and len(self._newest) else ()
+        return names, self._newest[: len(names)]
 
     def _describe_imu(self, layout: cdr.Layout) -> None:
         cdr.describe_imu(layout)
@@ -123,21 +124,21 @@ class StandardSource:
                 self._legless.hit(self.joint_refusal)
                 continue
             self._legless.run = 0
-            usable.append((layout, numbers, message))
+            usable.append((layout, numbers + cdr.efforts_of(message[0], layout), message))
         if not usable:
             return NOTHING
-        angles = [
-            cdr.table_of(map(itemgetter(1), alike), len(layout.names)).take(self._columns(layout), axis=1)
+        values = [
+            cdr.table_of(map(itemgetter(1), alike), 2 * len(layout.names)).take(self._columns(layout), axis=1)
             for layout, alike in groupby(usable, itemgetter(0))
         ]
-        table = self._joints.timed([each[2] for each in usable], np.concatenate(angles), self._joint_limits, setbacks)
+        table = self._joints.timed([each[2] for each in usable], np.concatenate(values), self._joint_limits, setbacks)
         if not len(table):
             return NOTHING
         self._newest, admitted = table[-1, VALUES:], self._joint_trial.admit(table)
         return NOTHING if admitted is None else admitted
 
     def _find_columns(self, layout: cdr.Layout) -> Any:
-        """Where the body's joints are among a message's, or None. The first message with the legs chooses the body."""
+        """The body's columns of positions and efforts, or None. The first message with the legs chooses the body."""
         try:
             self.body = self.body or self._choice.for_joints(layout.names)
         except InputError as error:
@@ -148,7 +149,8 @@ class StandardSource:
         if missing:
             self.joint_refusal = f"joint_states no longer has {', '.join(missing)}; publish the body in one message"
             return None
-        return np.array([places[joint_key(name)] for name in self.body.joint_names])
+        columns = np.array([places[joint_key(name)] for name in self.body.joint_names])
+        return np.r_[columns, columns + len(layout.names)]
 
     def _is_placeholder(self, layout: cdr.Layout, numbers: bytes) -> bool:
         """A whole body with every joint at 0 comes from a second publisher, unless nothing else ever comes."""

@@ -36,6 +36,7 @@ def test_the_tests_messages_are_what_a_general_decoder_expects():
     assert (state.tick, state.mode_machine, state.motor_state[28].q) == (812_000, 5, np.float32(now.joints[28]))
     assert state.imu_state.quaternion[0] == np.float32(now.orientation[3]) == np.float32(imu.orientation.w)
     assert state.imu_state.accelerometer[2] == np.float32(now.accel[2]) == np.float32(imu.linear_acceleration.z)
+    assert state.motor_state[28].tau_est == np.float32(now.torque[28]) == np.float32(joints.effort[28])
     assert (imu.angular_velocity.y, joints.position[28]) == (now.gyro[1], now.joints[28])
 
 

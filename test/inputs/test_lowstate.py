@@ -13,6 +13,7 @@ def test_every_field_reaches_the_samples():
     for name in ("gyro", "accel", "orientation"):
         np.testing.assert_allclose(getattr(samples, name), getattr(motion, name), atol=1e-6)
     np.testing.assert_allclose(samples.joints, motion.joints[:, slots(sensors.body)], atol=1e-6)
+    np.testing.assert_allclose(samples.torque, motion.torque[:, slots(sensors.body)], atol=1e-6)
     np.testing.assert_allclose(samples.stamp, motion.stamp + DELAY - 1600, atol=1e-5, rtol=0)
     np.testing.assert_allclose(sensors.joint_positions()[1], motion.joints[-1], atol=1e-6)
 
@@ -76,9 +77,10 @@ def test_a_go2s_lowstate_is_refused():
 def test_damaged_messages_are_dropped_and_counted():
     motion, sensors = wiggle(), Sensors()
     motion.gyro[300, 1], motion.joints[400, 3], motion.accel[500, 0] = np.nan, np.inf, 1e30
-    motion.orientation[600] = np.nan
+    motion.orientation[600] = motion.torque[650, 2] = np.nan
     stream = lowstate_stream(motion)
     stream[700] = "lowstate", b"", stream[700][2]
     samples = read(stream, sensors)
     assert len(samples) == len(motion) - 4 and np.count_nonzero(~samples.orientation.any(axis=1)) == 1
+    assert np.isfinite(samples.torque).all()
     assert sensors.health().damaged == sensors.health().lost == 4

@@ -69,12 +69,13 @@ def test_a_controller_can_step_with_objects_or_with_bytes():
     for row, (_, data, arrival) in enumerate(lowstate_stream(motion)):
         now = motion[row]
         imu = SimpleNamespace(quaternion=np.roll(now.orientation, 1), gyroscope=now.gyro, accelerometer=now.accel)
-        motors = [SimpleNamespace(q=angle) for angle in (*now.joints, *[0] * 6)]
+        motors = [SimpleNamespace(q=q, tau_est=tau) for q, tau in zip(now.joints, now.torque)]
         tick = 812_000 + round(now.time * 1000)
         message = SimpleNamespace(mode_pr=0, mode_machine=5, tick=tick, imu_state=imu, motor_state=motors)
         state, same = by_object.step(message, arrival), by_bytes.step(data, arrival)
         assert (state is None) == (same is None) and (state is not None or now.time < 1)
     np.testing.assert_array_equal(state.velocity, same.velocity)
+    np.testing.assert_array_equal(by_object.samples.torque, by_bytes.samples.torque)
     assert state.stamp == pytest.approx(START + motion.time[-1], abs=0.002)
 
 

@@ -30,6 +30,7 @@ def read_checked(stream, at_least=1485, tolerance=1e-6):
     assert len(samples) >= at_least
     np.testing.assert_allclose(np.c_[samples.gyro, samples.accel], np.c_[truth.gyro, truth.accel])
     np.testing.assert_allclose(samples.joints, truth.joints[:, slots(sensors.body)], atol=tolerance)
+    np.testing.assert_allclose(samples.torque, truth.torque[:, slots(sensors.body)], atol=20 * tolerance)
     return sensors.health()
 
 
@@ -52,7 +53,9 @@ def test_padding_may_hold_anything():
     for row in range(len(MOTION)):
         now, junk = MOTION[row], bytes([row % 256])
         stream += [("imu", imu(now.stamp, now.gyro, now.accel, padding=junk), now.stamp)]
-        stream += [("joint_states", joint_state(now.stamp, G1_JOINTS, now.joints, junk), now.stamp)]
+        stream += [
+            ("joint_states", joint_state(now.stamp, G1_JOINTS, now.joints, junk, now.joints, now.torque), now.stamp)
+        ]
     read_checked(stream)
 
 
@@ -144,6 +147,15 @@ def test_an_absent_or_damaged_orientation_counts_as_none(orientation):
     rows = zip(MOTION.stamp, MOTION.gyro, MOTION.accel)
     imus = [("imu", imu(*row, orientation), row[0]) for row in rows]
     assert not read(merged(imus, joint_stream(MOTION))).orientation.any()
+
+
+@pytest.mark.parametrize("velocities", [(), [1.0] * 29])
+@pytest.mark.parametrize("efforts", [(), [np.nan] * 29, [1.0] * 3])
+def test_unusable_efforts_are_zeros_and_cost_no_sample(velocities, efforts):
+    rows = zip(MOTION.stamp, MOTION.joints)
+    joints = [("joint_states", joint_state(at, G1_JOINTS, q, b"\0", velocities, efforts), at) for at, q in rows]
+    samples = read(merged(IMU, joints))
+    assert len(samples) == len(MOTION) - 1 and not samples.torque.any()
 
 
 def test_one_silent_topic_is_reported():
