@@ -31,8 +31,9 @@ class Body:
 
         neutral = np.array([profile.neutral_pose.get(name, 0.0) for name in self.joint_names])
         pin.framesForwardKinematics(self._model, self._data, neutral)
+        links = _link_joints(self._model)
         base, imu = self._placement(profile.base_frame), self._placement(profile.imu_frame)
-        if self._frame(profile.imu_frame).parentJoint or self._frame(profile.base_frame).parentJoint:
+        if links[profile.imu_frame] or links[profile.base_frame]:
             raise BodyError(
                 f"{profile.name}: imu_frame '{profile.imu_frame}' and base_frame '{profile.base_frame}' must be fixed "
                 "to the URDF's root link; use the pelvis IMU"
@@ -44,15 +45,18 @@ class Body:
         # Every site has the axes forward, left and up in the neutral pose, on any body.
         forward, up = np.array(profile.forward), np.array([0.0, 0.0, 1.0])
         axes = base.rotation @ np.column_stack([forward, np.cross(up, forward), up])
-        self._site_joints = np.zeros(len(SITES), int)
+        site_joints = np.zeros(len(SITES), int)
         in_joint = np.tile(pin.SE3(axes, imu.translation).homogeneous, (len(SITES), 1, 1))
         for name, site in profile.sites.items():
-            index, joint = SITES.index(name), self._frame(site.link).parentJoint
+            index, joint = SITES.index(name), links[site.link]
             origin = self._placement(site.link).act(np.array(site.offset))
-            self._site_joints[index] = joint
+            site_joints[index] = joint
             in_joint[index] = (self._data.oMi[joint].inverse() * pin.SE3(axes, origin)).homogeneous
+        joints = range(1, self._model.njoints)
+        self.moved_by = np.array([[j in self._model.supports[int(k)] for j in joints] for k in site_joints], float)
+        self._imu_screw = imu.inverse().action
         sites_from_joints = np.zeros((self._model.njoints, 4, 4, len(SITES)))
-        sites_from_joints[self._site_joints, :, :, np.arange(len(SITES))] = in_joint[:, [3, 0, 1, 2]]
+        sites_from_joints[site_joints, :, :, np.arange(len(SITES))] = in_joint[:, [3, 0, 1, 2]]
         self._sites_from_joints = sites_from_joints.reshape(4 * self._model.njoints, -1)
 
     def site_poses(self, joints: np.ndarray) -> np.ndarray:
@@ -68,6 +72,11 @@ class Body:
         poses[:, :, 3] += self._imu_from_root[:, 3:]
         return poses.transpose(0, 3, 1, 2)
 
+    def joint_screws(self, joints: np.ndarray) -> np.ndarray:
+        """(n, joints) angles -> (n, 2, 3, joints): each joint's linear and angular motion at the IMU, per radian."""
+        in_root = np.array([pin.computeJointJacobians(self._model, self._data, angles) for angles in joints])
+        return (self._imu_screw @ in_root).reshape(len(joints), 2, 3, -1)
+
     def with_joints(self, available: Iterable[str]) -> Body:
         """This body without the sites that the available joints do not determine. The legs cannot be spared."""
         missing = set(self.joint_names) - set(available)
@@ -75,8 +84,7 @@ class Body:
             return self
 
         def lacks(site: int) -> list[str]:
-            chain = [self._model.names[joint] for joint in self._model.supports[int(self._site_joints[site])]]
-            return [name for name in chain if name in missing]
+            return [name for name, moves in zip(self.joint_names, self.moved_by[site]) if moves and name in missing]
 
         legs = [name for foot in FEET for name in lacks(foot)]
         if legs:
@@ -85,9 +93,6 @@ class Body:
             )
         sites = {name: site for name, site in self.profile.sites.items() if not lacks(SITES.index(name))}
         return Body(replace(self.profile, sites=sites))
-
-    def _frame(self, name: str) -> pin.Frame:
-        return self._model.frames[self._model.getFrameId(name, pin.BODY)]
 
     def _placement(self, name: str) -> pin.SE3:
         return self._data.oMf[self._model.getFrameId(name, pin.BODY)]
@@ -98,7 +103,7 @@ def _reduced_model(profile: Profile) -> pin.Model:
         model = pin.buildModelFromUrdf(str(profile.urdf))
     except ValueError as error:
         raise BodyError(f"{profile.name}: cannot read the URDF {profile.urdf}; check its path and its XML") from error
-    links = {frame.name: frame.parentJoint for frame in model.frames if frame.type == pin.BODY}
+    links = _link_joints(model)
     site_links = [site.link for site in profile.sites.values()]
     _require(profile, "link", [profile.base_frame, profile.imu_frame, *site_links], list(links))
     _require(profile, "joint", [*profile.neutral_pose, *profile.locked_joints], list(model.names)[1:])
@@ -113,6 +118,12 @@ def _reduced_model(profile: Profile) -> pin.Model:
     for joint in range(model.njoints):
         model.inertias[joint] = pin.Inertia(float(joint == 1), np.zeros(3), np.zeros((3, 3)))
     return model
+
+
+def _link_joints(model: pin.Model) -> dict[str, int]:
+    """The joint that carries each link."""
+    joint = "parentJoint" if hasattr(pin.Frame, "parentJoint") else "parent"  # Pinocchio 2, as on the robot
+    return {frame.name: getattr(frame, joint) for frame in model.frames if frame.type == pin.BODY}
 
 
 def _require(profile: Profile, kind: str, names: list[str], valid: list[str]) -> None:

@@ -16,7 +16,7 @@ from g1_inertial_encoder.core.tokenizer import KNOTS, TOKEN_SPAN, Token
 from g1_inertial_encoder.core.transport import CHANNELS
 
 MODEL_CONTRACT = {"format": 1, "sites": SITES, "channels": CHANNELS, "token_span": TOKEN_SPAN, "knots": KNOTS}
-TOKEN_INPUTS = ("token", "level", "present", "kinematic", "history")
+TOKEN_INPUTS = ("token", "level", "present", "known", "history")
 SUMMARY_TOKENS = 32
 SLOW_ERROR_SECONDS = (3.0, 3.0, 3.0, 10.0)  # how long each of a reading's slow errors lasts
 
@@ -29,6 +29,8 @@ class Reading:
     noise: np.ndarray  # (4,) standard deviation of the error that is new in each token
     slow_error: np.ndarray  # (4,) standard deviation of the error that lasts
     knot_shares: np.ndarray  # (knots,) the velocity is a mean over the knots with these weights
+    resting: np.ndarray  # (knots, 12) how much of the velocity comes from each site being at rest
+    points: np.ndarray  # (knots, 3, 12) the resting points, from the IMU, times those shares
     velocity: np.ndarray  # (3,) of the IMU at the last knot: the encoder's own estimate, with no filter
     embedding: np.ndarray  # of the last SUMMARY_TOKENS tokens, a unit vector in the text encoder's space
 
@@ -67,9 +69,12 @@ class Encoder:
         caches = self._session.get_inputs()[len(TOKEN_INPUTS) :]
         self._caches = {cache.name: np.zeros(cache.shape, np.float32) for cache in caches}
 
-    def step(self, token: Token, present: np.ndarray, kinematic: bool = True) -> Reading:
-        """`present` marks the sites that the body has. Worn IMUs are not `kinematic`: they know no positions."""
-        values = token.values, token.level, present, kinematic, self._history
+    def step(self, token: Token, present: np.ndarray, kinematic: bool, has_torque: bool) -> Reading:
+        """`present` marks the sites that the body has. Worn IMUs are not `kinematic`: they know no positions.
+
+        With torques the joints' flex is already taken out of the token. Without, the network allows for it.
+        """
+        values = token.values, token.level, present, (kinematic, has_torque), self._history
         inputs = {name: np.asarray(value, np.float32)[None, None] for name, value in zip(TOKEN_INPUTS, values)}
         outputs = self._session.run(None, {**inputs, **self._caches})
         self._caches = dict(zip(self._caches, outputs[len(READING_OUTPUTS) :]))

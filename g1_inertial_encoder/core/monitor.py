@@ -9,7 +9,7 @@ from g1_inertial_encoder.core.strapdown import Track
 
 _SETTLING_TOKENS = 8
 _REJECTIONS_IN_A_RUN = 4
-_DEGRADED_SIGMA, _LOST_SIGMA = 0.25, 1.0  # m/s
+_UNSURE_SIGMA, _UNSURE_UNTIL_LOST = 0.25, 16  # m/s; tokens or breaks in a row
 _STIRRED_RATE = 0.15  # rad/s; legs that carry a pelvis which turns this fast cannot be perfectly still
 
 
@@ -17,7 +17,7 @@ class Monitor:
     def __init__(self) -> None:
         self.status, self.reason = Status.INITIALISING, "the filter is settling"
         self._tokens_to_wait = _SETTLING_TOKENS
-        self._rejections = 0
+        self._rejections = self._unsure = 0
         self._joints_frozen = False
 
     def complain(self, reason: str, status: Status = Status.DEGRADED) -> None:
@@ -48,6 +48,7 @@ class Monitor:
         self._tokens_to_wait -= 1
         if self._tokens_to_wait < 0:
             self.status, self.reason = Status.OK, ""
-        if velocity_sigma > _DEGRADED_SIGMA and self.status != Status.INITIALISING:
-            self.status = max(self.status, Status.LOST if velocity_sigma > _LOST_SIGMA else Status.DEGRADED)
+        self._unsure = self._unsure + 1 if velocity_sigma > _UNSURE_SIGMA else 0
+        if self._unsure and self.status != Status.INITIALISING:
+            self.status = max(self.status, Status.LOST if self._unsure > _UNSURE_UNTIL_LOST else Status.DEGRADED)
             self.reason = self.reason or "no part of the body is found at rest"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from g1_inertial_encoder.core.rotations import EYE, chain, exp
+from g1_inertial_encoder.core.rotations import EYE, chain, exp, to_matrix
 from g1_inertial_encoder.core.samples import Samples
 
 GRAVITY = 9.81
@@ -20,10 +20,14 @@ class Track(Samples):
     integrals: np.ndarray  # (n, 3, 4) over time of [rotation | rotation @ accel]; the first part applies biases later
 
 
+def begin(samples: Samples, rotation: np.ndarray = EYE) -> Track:
+    """The first sample, with nothing integrated yet."""
+    return Track(**vars(samples[:1]), rotation=rotation[None], integrals=np.zeros((1, 3, 4)))
+
+
 def integrate(samples: Samples, before: Track | None = None) -> Track:
     """Carry on from the last row of `before`, or start a new gyro frame."""
-    if before is None:
-        before = Track(**vars(samples[:1]), rotation=EYE[None], integrals=np.zeros((1, 3, 4)))
+    before = before or begin(samples)
     time = np.concatenate([before.time[-1:], samples.time])
     gyro = np.concatenate([before.gyro[-1:], samples.gyro])
     accel = np.concatenate([before.accel[-1:], samples.accel])
@@ -32,3 +36,9 @@ def integrate(samples: Samples, before: Track | None = None) -> Track:
     rates = np.concatenate([rotation, rotation @ accel[:, :, None]], axis=2)
     integrals = before.integrals[-1] + ((rates[1:] + rates[:-1]) * half_steps[:, None]).cumsum(axis=0)
     return Track(**vars(samples), rotation=rotation[1:], integrals=integrals)
+
+
+def own_attitude(samples: Samples) -> np.ndarray | None:
+    """By the IMU's own quaternion at the last sample, unless it has none or only repeats a placeholder."""
+    last = samples.orientation[-1]
+    return to_matrix(last) if abs(last @ last - 1) < 0.01 and (last != samples.orientation[0]).any() else None

@@ -44,7 +44,7 @@ class Tokenizer:
     def __init__(self, start: float, up: np.ndarray | None = None) -> None:
         self.count = 0
         self._start = start
-        self._tracker = UpTracker(up)
+        self._tracker, self.up = UpTracker(up), up
 
     @property
     def start(self) -> float:
@@ -60,7 +60,7 @@ class Tokenizer:
         """The next token, from its `rows` of the transported motion."""
         weights = pooling_weights(time - self.start)
         pooled = (weights @ motion.reshape(len(time), -1)).reshape(KNOTS, *motion.shape[1:])
-        up = self._tracker.update(pooled[:, :, FORCE, 0].sum(axis=0) / KNOTS)
-        level = level_axes(pooled[-1, :, AXES, 0], up)
+        self.up = self._tracker.update(pooled[:, :, FORCE, 0].sum(axis=0) / KNOTS)
+        level = level_axes(pooled[-1, :, AXES, 0], self.up)
         self.count += 1
         return Token((level @ pooled.reshape(KNOTS, 3, -1)).reshape(pooled.shape), level, weights)

@@ -5,70 +5,79 @@ from __future__ import annotations
 import numpy as np
 import pinocchio as pin
 
-from g1_inertial_encoder.core.fusion import ATTITUDE, GYRO_BIAS, POSITION, VELOCITY, Filter
+from g1_inertial_encoder.core.calibration import MOUNTING, MOUNTING_SIGMA
+from g1_inertial_encoder.core.kalman import ATTITUDE, CALIBRATION, GYRO_BIAS, POSITION, VELOCITY, Filter
 from g1_inertial_encoder.core.rotations import exp, skew, to_quaternions
 from g1_inertial_encoder.core.states import States, Status
 from g1_inertial_encoder.core.strapdown import Track
 
 _BLEND_SECONDS = 0.2
 _LONGEST_COAST = 1.0  # s; across a longer gap, the last velocity says nothing
-_MOUNTING_SIGMA = np.radians(0.5)  # between the IMU's axes and the base's, which no filter can see
-_LEAST_TWIST_VARIANCES = np.diag([0.001, 0.001, 0.001, 0.01, 0.01, 0.01]) ** 2
-_LEAST_POSE_VARIANCES = np.diag([0.001, 0.001, 0.001, _MOUNTING_SIGMA, _MOUNTING_SIGMA, 0.001]) ** 2
-_POSE = np.ix_(*[np.r_[POSITION, ATTITUDE]] * 2)
+_MOUNTING = slice(CALIBRATION.start + MOUNTING.start, CALIBRATION.start + MOUNTING.stop)
+# Of the pose, then the twist: noise in the newest samples, which the filter has not seen.
+_LEAST_VARIANCES = np.diag(np.repeat([0.001, 0.001, 0.002, 0.01], 3) ** 2)
 
 
 class Trajectory:
-    def __init__(self, imu_in_base: np.ndarray, rate: float, now: Track, height: float) -> None:
-        self._to_base, self._lever_skew = imu_in_base[:3, :3], skew(imu_in_base[:3, 3] @ imu_in_base[:3, :3])
-        self._rate, self._start, self._time = rate, now.time, now.time
-        self._position, self._velocity = np.array([0.0, 0.0, height]), np.zeros(3)
-        self._unblended, self._corrected = np.zeros(3), now.time
+    def __init__(self, fusion: Filter, imu_in_base: np.ndarray, rate: float, height: float) -> None:
+        self._filter, self._rate = fusion, rate
+        self._nominal_from_base, self._lever = imu_in_base[:3, :3].T, imu_in_base[:3, 3]
+        self._time, self._position, self._velocity = fusion.now.time, np.array([0.0, 0.0, height]), np.zeros(3)
         self._quaternion = np.array([0.0, 0.0, 0.0, 1.0])
+        self._unblended, self._corrected = np.zeros(3), fusion.now.time
+        self._from_base, self._lever_skew = self._nominal_from_base, np.zeros((3, 3))
+        self._covariance = _LEAST_VARIANCES[None]
 
-    def blend(self, before: np.ndarray, after: np.ndarray) -> None:
-        """The filter's attitude has just stepped. Hide the step, and let it in gradually."""
-        hidden = exp(self._unblended * np.exp((self._corrected - self._time) / _BLEND_SECONDS))
-        self._unblended, self._corrected = pin.log3(hidden @ before @ after.T), self._time
+    def take_correction(self, before: np.ndarray, straightening: np.ndarray) -> None:
+        """The filter's attitude has stepped from `before`. Hide the step, and let it in gradually."""
+        hidden = pin.exp3(self._unblended * np.exp((self._corrected - self._time) / _BLEND_SECONDS))
+        shown = hidden @ before @ self._from_base
+        self._from_base = straightening @ self._nominal_from_base
+        self._lever_skew = skew(self._from_base @ self._lever)
+        imu = self._filter.attitude
+        base = imu @ self._from_base
+        self._unblended, self._corrected = pin.log3(shown @ base.T), self._time
 
-    def follow(self, track: Track, fusion: Filter, status: Status, reason: str) -> States:
+        errors = np.zeros((12, len(self._filter.values)))
+        errors[:3, POSITION] = errors[3:6, ATTITUDE] = np.eye(3)
+        errors[3:6, _MOUNTING] = -MOUNTING_SIGMA * imu
+        errors[6:9, VELOCITY] = base.T
+        errors[6:9, _MOUNTING] = -MOUNTING_SIGMA * base.T @ skew(self._filter.velocity) @ imu
+        errors[9:, GYRO_BIAS] = self._from_base.T
+        self._covariance = (errors @ self._filter.covariance @ errors.T + _LEAST_VARIANCES)[None]
+
+    def follow(self, track: Track, status: Status, reason: str) -> States:
+        fusion = self._filter
         turn, velocity = fusion.predict(track.time, track.integrals)
-        rate = track.gyro - fusion.gyro_bias
-        swing = (fusion.frame @ (track.rotation @ (rate @ self._lever_skew)[:, :, None]))[:, :, 0]
-        velocity -= swing
+        rate, attitude = track.gyro - fusion.values[GYRO_BIAS], fusion.frame @ track.rotation
+        velocity -= (attitude @ (rate @ self._lever_skew)[:, :, None])[:, :, 0]
 
         time = np.concatenate([[self._time], track.time])
-        steps = time[1:] - time[:-1]
-        steps[steps > _LONGEST_COAST] = 0
+        steps = (time[1:] - time[:-1])[:, None]
+        if steps[0] > _LONGEST_COAST:
+            steps[0] = 0
         before = np.concatenate([self._velocity[None], velocity[:-1]])
-        position = self._position + (0.5 * steps[:, None] * (velocity + before)).cumsum(axis=0)
+        position = self._position + 0.5 * (steps * (velocity + before)).cumsum(axis=0)
         self._time, self._position, self._velocity = time[-1], position[-1], velocity[-1]
 
         rows = self._due(time)
         count = len(rows)
         if not count:
             return States.none()
-        fading = np.exp((self._corrected - track.time[rows]) / _BLEND_SECONDS)[:, None]
-        turns = exp(np.array([turn[rows], turn[rows] + fading * self._unblended]))
-        attitude, shown = turns @ fusion.frame @ track.rotation[rows] @ self._to_base.T
-        in_base = (velocity[rows, None] @ attitude)[:, 0]
-
-        twist_covariance = np.zeros((count, 6, 6))
-        across = _MOUNTING_SIGMA * skew(in_base)
-        linear = attitude.transpose(0, 2, 1) @ fusion.covariance[VELOCITY, VELOCITY] @ attitude
-        twist_covariance[:, :3, :3] = linear - across @ across
-        twist_covariance[:, 3:, 3:] = self._to_base @ fusion.covariance[GYRO_BIAS, GYRO_BIAS] @ self._to_base.T
+        turn, fading = turn[rows], np.exp((self._corrected - track.time[rows]) / _BLEND_SECONDS)[:, None]
+        true, shown = exp(np.array([turn, turn + fading * self._unblended])) @ (attitude[rows] @ self._from_base)
+        covariance = self._covariance.repeat(count, axis=0)
         return States(
             stamp=track.stamp[rows],
             position=position[rows],
             orientation=self._continued(to_quaternions(shown)),
-            velocity=in_base,
-            angular_velocity=rate[rows] @ self._to_base.T,
+            velocity=(velocity[rows, None] @ true)[:, 0],
+            angular_velocity=rate[rows] @ self._from_base,
             projected_gravity=-shown[:, 2],
-            pose_covariance=(fusion.covariance[_POSE] + _LEAST_POSE_VARIANCES)[None].repeat(count, axis=0),
-            twist_covariance=twist_covariance + _LEAST_TWIST_VARIANCES,
-            status=np.full(count, int(status)),
-            reason=np.full(count, reason, object),
+            pose_covariance=covariance[:, :6, :6],
+            twist_covariance=covariance[:, 6:, 6:],
+            status=np.array([int(status)] * count),
+            reason=np.array([reason] * count, object),
         )
 
     def _due(self, time: np.ndarray) -> np.ndarray:
@@ -76,12 +85,13 @@ class Trajectory:
         if self._rate == np.inf:
             return np.arange(len(time) - 1)
         # A little early, so that rounding cannot decide for a sample that lies on the boundary.
-        periods = np.floor((time - self._start + 1e-4) * self._rate)
+        periods = np.floor((time + 1e-4) * self._rate)
         return (periods[1:] > periods[:-1]).nonzero()[0]
 
     def _continued(self, quaternions: np.ndarray) -> np.ndarray:
         """The same rotations, each with the sign that lies nearer to the one before."""
-        before = np.concatenate([self._quaternion[None], quaternions[:-1]])
-        quaternions *= np.copysign(1.0, (quaternions * before).sum(axis=1)).cumprod()[:, None]
-        self._quaternion = quaternions[-1]
+        for quaternion in quaternions:
+            if quaternion.dot(self._quaternion) < 0:
+                quaternion *= -1
+            self._quaternion = quaternion
         return quaternions

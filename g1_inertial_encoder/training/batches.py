@@ -37,23 +37,23 @@ class Batches:
         while filled < self._rows * ROW_TOKENS:
             example = self._pool[ends.searchsorted(self._rng.integers(ends[-1]), side="right")]
             length = min(len(example), ROW_TOKENS - filled % ROW_TOKENS)
-            start = self._rng.integers(len(example) - length + 1)
-            pieces.append(self._augmented(example[start : start + length]))
+            start = int(self._rng.integers(len(example) - length + 1))
+            pieces.append(self._augmented(example.part(start, length)))
             filled += length
         return Example(*[x.reshape(self._rows, ROW_TOKENS, *x.shape[1:]) for x in vars(Example.join(pieces)).values()])
 
     def _augmented(self, piece: Example) -> Example:
         rng, chance = self._rng, self._rng.random()
-        present, kinematic = piece.present, piece.kinematic
+        present, known = piece.present, piece.known
         if chance < 0.05:
             present = present * ~_UPPER_BODY
         elif chance < 0.08:
             present = present * np.r_[True, rng.random(len(SITES) - 1) > 0.25]
         elif chance < 0.10:
-            kinematic = 0 * kinematic
+            known = 0 * known
         elif chance < 0.13:  # one worn IMU
-            present, kinematic = present * (np.arange(len(SITES)) == 0), 0 * kinematic
-        piece = replace(piece, present=present, kinematic=kinematic, history=piece.history - piece.history[0])
+            present, known = present * (np.arange(len(SITES)) == 0), 0 * known
+        piece = replace(piece, present=present, known=known)
         return mirrored(piece) if rng.random() < 0.5 else piece
 
 
@@ -66,7 +66,7 @@ def mirrored(example: Example) -> Example:
         level=example.level * np.outer(_FLIP, _FLIP),
         present=example.present[:, _OTHER_SIDE],
         velocity=example.velocity * _FLIP,
-        drift=-example.drift,
+        gyro_bias=example.gyro_bias * -_FLIP,
         displacement=example.displacement * _FLIP,
         site_velocity=example.site_velocity[..., _OTHER_SIDE] * _FLIP[:, None],
         clean_imu=example.clean_imu[..., _OTHER_SIDE] * signs[:, RATE:],

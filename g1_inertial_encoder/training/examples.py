@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder.core.block import Block
-from g1_inertial_encoder.core.rotations import EYE, skew
 from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.core.sites import FEET
 from g1_inertial_encoder.core.strapdown import GRAVITY, integrate
-from g1_inertial_encoder.core.tokenizer import KNOT_SPAN, KNOTS, TOKEN_SPAN, Tokenizer
-from g1_inertial_encoder.core.transport import AXES, POSITION, RATE, VELOCITY, transport
+from g1_inertial_encoder.core.tokenizer import KNOT_SPAN, KNOTS, Tokenizer
+from g1_inertial_encoder.core.transport import AXES, RATE, VELOCITY, transport
 from g1_inertial_encoder.training import sensors
 from g1_inertial_encoder.training.takes import ImuMotion, Take
 
 DISPLACEMENT_TOKENS = (2, 8, 16)
-SHORTEST_TAKE = 1.0  # s
-_LONGEST_EXAMPLE = 16.0
+BLIND_TOKENS = 20
 
 
 @dataclass
@@ -28,15 +27,21 @@ class Example(Block):
     token: np.ndarray
     level: np.ndarray
     present: np.ndarray
-    kinematic: np.ndarray
+    known: np.ndarray
     history: np.ndarray
     velocity: np.ndarray  # (knots, 3) of the IMU
-    drift: np.ndarray  # of the gyro frame about the vertical
+    gyro_bias: np.ndarray  # (3,)
     displacement: np.ndarray  # (3, 3) over each of DISPLACEMENT_TOKENS
     site_velocity: np.ndarray  # (3, 12) on each site's own axes
     clean_imu: np.ndarray  # (knots, 3, 2, 12) rate and force
     phrase: np.ndarray  # index into the vocabulary, or -1
     description: np.ndarray  # index into the descriptions, or -1
+
+    def part(self, start: int, length: int) -> Example:
+        """As a stream of its own. A phrase tells of the last 4 s, so none is asked for until most of them are seen."""
+        part = self[start : start + length]
+        history = part.history - start
+        return replace(part, history=history, phrase=np.where((history < BLIND_TOKENS) & (start > 0), -1, part.phrase))
 
 
 @dataclass(frozen=True)
@@ -48,19 +53,21 @@ class Variation:
     gravity: float = GRAVITY
     rate: float = 200.0
     severity: float = 0.0
+    has_torque: bool = True
     knows_up: bool = True  # as with an IMU that has a quaternion, or in the middle of a long stream
 
     @classmethod
     def draw(cls, rng: np.random.Generator, kind: str) -> Variation:
         size = rng.uniform(0.7, 1.05) if kind == "human" else rng.uniform(0.95, 1.05)
         # Flight stays ballistic only if time scales with the root of size; most examples depart from that.
-        haste = rng.uniform(0.85, 1.2) if kind == "recorded" else rng.triangular(0.9, 1.0, 1.6)
+        haste = rng.triangular(0.85, 1.0, 1.6)
         return cls(
             size=size,
             speed=(haste if rng.random() < 0.6 else 1.0) / np.sqrt(size),
             gravity=rng.uniform(9.76, 9.83),
             rate=np.exp(rng.triangular(np.log(80), np.log(220), np.log(600))),
-            severity=rng.triangular(0, 0.3, 1.2) if kind == "recorded" else rng.triangular(0, 0.7, 2.2),
+            severity=rng.triangular(0, 0.8, 2.2),
+            has_torque=rng.random() < 0.65,
             knows_up=rng.random() < 0.85,
         )
 
@@ -76,18 +83,16 @@ class _Varied:
         attitude, rate, velocity, acceleration = self._take.imu(self._start + speed * time)
         return ImuMotion(attitude, speed * rate, size * speed * velocity, size * speed**2 * acceleration)
 
-    def site_poses(self, time: np.ndarray, offsets: np.ndarray | None = None) -> np.ndarray:
-        poses = self._take.site_poses(self._start + self._speed * time, offsets)
+    def site_poses(self, time: np.ndarray, encoders: sensors.Encoders | None = None) -> np.ndarray:
+        poses = self._take.site_poses(self._start + self._speed * time, encoders)
         poses[..., 3] *= self._size
         return poses
 
 
-def make_example(
-    take: Take, variation: Variation, rng: np.random.Generator, longest: float = _LONGEST_EXAMPLE
-) -> tuple[Example, np.ndarray]:
-    """A random part of the take, without captions; and its true site poses in the world, (tokens, 12, 3, 4)."""
-    duration = min(longest, take.duration / variation.speed)
-    varied = _Varied(take, variation, rng.uniform(0, max(0, take.duration - duration * variation.speed)))
+def make_example(take: Take, variation: Variation, rng: np.random.Generator, start: float, longest: float) -> Example:
+    """At most `longest` seconds from the take's time `start` on, without captions."""
+    duration = min(longest, (take.duration - start) / variation.speed)
+    varied = _Varied(take, variation, start)
     time, stamps = sensors.sample_times(rng, duration, variation.rate)
     if not variation.severity:
         stamps = time
@@ -99,14 +104,15 @@ def make_example(
     to_gyro_frame = (track.rotation @ truth.attitude.transpose(0, 2, 1))[1:-1]
     up = to_gyro_frame[0, :, 2] + rng.normal(0, 0.015 * variation.severity, 3)
     tokenizer = Tokenizer(stamps[0], up if variation.knows_up else None)
-    tokens, velocities, ends = [], [], []
+    tokens, velocities, spans = [], [], []
     while (rows := tokenizer.rows(stamps)).stop <= len(stamps):
         tokens.append(tokenizer.pool(stamps[rows], motion[rows]))
         velocities.append(tokens[-1].weights @ truth.velocity[1:-1][rows])
-        ends.append((rows.start + rows.stop) // 2)
+        spans.append((rows.start, rows.stop - 1))
 
     count, level = len(tokens), np.array([token.level for token in tokens])
-    from_world = level @ to_gyro_frame[ends]
+    firsts, lasts = np.transpose(spans)
+    from_world = level @ to_gyro_frame[(firsts + lasts) // 2]
     velocity = np.concatenate(velocities)
     path = KNOT_SPAN * velocity.cumsum(axis=0)[KNOTS - 1 :: KNOTS]
     earlier = np.maximum(np.arange(count)[:, None] - DISPLACEMENT_TOKENS, 0)
@@ -114,15 +120,16 @@ def make_example(
         count, KNOTS, 3, -1, len(take.present)
     )
     last = clean[:, -1]
-    drift = to_gyro_frame[-1].T @ to_gyro_frame[0]
+    # The bias is read off the gyro frame's drift, since a recording brings one of its own.
+    drift = Rotation.from_matrix(to_gyro_frame[lasts] @ to_gyro_frame[firsts].transpose(0, 2, 1)).as_rotvec()
     example = Example(
         token=np.array([token.values for token in tokens]),
         level=level,
         present=np.tile(take.present, (count, 1)),
-        kinematic=np.ones(count),
+        known=np.tile([True, variation.has_torque], (count, 1)),
         history=np.arange(count),
         velocity=velocity.reshape(count, KNOTS, 3) @ from_world.transpose(0, 2, 1),
-        drift=np.full(count, (skew(EYE[2]) * drift).sum() / -2 / (count * TOKEN_SPAN)),
+        gyro_bias=(level @ drift[..., None])[..., 0] / (stamps[lasts] - stamps[firsts])[:, None],
         displacement=(path[:, None] - path[earlier]) @ from_world.transpose(0, 2, 1),
         site_velocity=np.einsum(
             "tias,tis->tas", last[:, :, AXES], last[:, :, VELOCITY] + velocity[KNOTS - 1 :: KNOTS, :, None]
@@ -133,9 +140,7 @@ def make_example(
         phrase=np.full(count, -1),
         description=np.full(count, -1),
     )
-    world_poses = last[:, :, :VELOCITY].transpose(0, 3, 1, 2).copy()
-    world_poses[..., POSITION] += path[:, None]
-    return Example(*[column.astype(np.float32) for column in vars(example).values()]), world_poses
+    return Example(*[column.astype(np.float32) for column in vars(example).values()])
 
 
 def _sense(
@@ -144,11 +149,11 @@ def _sense(
     """Gyro, accelerometer and site poses as the imperfect robot reports them."""
     severity = variation.severity
     force = np.einsum("nji,nj->ni", truth.attitude, truth.acceleration + [0, 0, variation.gravity])
-    lag = severity * rng.normal(0.001, 0.002)
-    poses = take.site_poses(time - lag, rng.normal(0, severity * np.radians(0.6), 64))
-    if animated and severity:  # a recording has its own flex and impacts
+    encoders = sensors.Encoders(rng, severity, variation.has_torque)
+    poses = take.site_poses(time - encoders.delay, encoders)
+    if animated and severity:  # a recording has torques, and impacts of its own
         loads = sensors.foot_loads(time, poses, truth.attitude, truth.velocity)
-        poses[..., 3][:, FEET] += sensors.flex(rng, loads, force, severity)
+        poses[..., 3][:, FEET] += encoders.yielding(loads, force)
         force = force + severity * (rng.random() < 0.5) * sensors.impacts(rng, time, loads)
     mount = sensors.mounting(rng, severity)
     gyro, accel = sensors.faulty_imu(rng, time, truth.rate @ mount, force @ mount, severity)

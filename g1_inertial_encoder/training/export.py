@@ -7,6 +7,7 @@ import json
 import warnings
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
@@ -32,9 +33,9 @@ class _Step(nn.Module):
         return (*encoded.stages[-1], encoded.velocities[-1][:, :, -1], encoded.embedding, *encoded.caches)
 
 
-def export(network: Network, path: Path, vocabulary: Vocabulary | None) -> None:
+def export(network: Network, path: Path, vocabulary: Vocabulary | None, training: dict[str, Any]) -> None:
     step = _Step(network).cpu().eval()
-    shapes = (KNOTS, 3, len(CHANNELS), len(SITES)), (3, 3), (len(SITES),), (), ()
+    shapes = (KNOTS, 3, len(CHANNELS), len(SITES)), (3, 3), (len(SITES),), (2,), ()
     with torch.no_grad():
         caches = network(*[torch.ones(1, 64, *shape) for shape in shapes]).caches
     names = [f"cache_{index}" for index in range(len(caches))]
@@ -52,7 +53,7 @@ def export(network: Network, path: Path, vocabulary: Vocabulary | None) -> None:
             dynamo=False,
         )
     model = onnx.load_from_string(buffer.getvalue())
-    metadata = {**MODEL_CONTRACT, "architecture": asdict(network.architecture)}
+    metadata = {**MODEL_CONTRACT, "architecture": asdict(network.architecture), "training": training}
     texts = {"vocabulary": vocabulary.to_json()} if vocabulary else {}
     onnx.helper.set_model_props(model, {**{key: json.dumps(value) for key, value in metadata.items()}, **texts})
     unfinished = path.with_suffix(".unfinished")

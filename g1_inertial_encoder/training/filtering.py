@@ -9,9 +9,9 @@ from g1_inertial_encoder.core.encoder import SLOW_ERROR_SECONDS
 from g1_inertial_encoder.core.tokenizer import TOKEN_SPAN
 
 # How far the integrated IMU strays from each of the four measured values: at the start, in slope, as a walk.
-_START = (1.0, 1.0, 1.0, 0.01)
-_SLOPE = (0.015, 0.015, 0.005, 0.0)
-_WALK = (0.006, 0.006, 0.006, 0.00005)
+START = (1.0, 1.0, 1.0, 0.01)
+SLOPE = (0.015, 0.015, 0.005, 0.0)
+WALK = (0.006, 0.006, 0.006, 0.00005)
 
 
 def filtered(error: Tensor, noise: Tensor, slow_error: Tensor, history: Tensor) -> tuple[Tensor, Tensor]:
@@ -25,9 +25,7 @@ def filtered(error: Tensor, noise: Tensor, slow_error: Tensor, history: Tensor) 
     together = (starts[:, :, None] == starts[:, None])[:, None]
     time = TOKEN_SPAN * history.double()[:, None, :, None]
     other = time.transpose(2, 3)
-    start, slope, walk, lasts = (
-        error.new_tensor(x)[:, None, None] for x in (_START, _SLOPE, _WALK, SLOW_ERROR_SECONDS)
-    )
+    start, slope, walk, lasts = (error.new_tensor(x)[:, None, None] for x in (START, SLOPE, WALK, SLOW_ERROR_SECONDS))
 
     strayed = together * (start**2 + slope**2 * time * other + walk**2 * torch.minimum(time, other))
     slow = together * torch.exp(-(time - other).abs() / lasts) * slow_error[..., None] * slow_error[..., None, :]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -24,25 +25,21 @@ WEIGHTS = {
     "displacement": 1.0,
     "denoising": 1.0,
     "phrase": 0.3,
-    "description": 0.25,
+    "description": 0.3,
 }
-_CAPTION_HISTORY = 12  # tokens that a summary needs before it is asked for a caption
-_TEMPERATURE = 0.07
+_CAPTION_HISTORY = 8  # tokens that a summary needs before it is asked for a caption
+_TEMPERATURE = 0.05
 
 
 class Losses(nn.Module):
     """Holds the decoders that only training needs, and the frozen text embeddings."""
 
-    phrases: Tensor
-    descriptions: Tensor
-
-    def __init__(self, width: int, phrases: Tensor, descriptions: Tensor) -> None:
+    def __init__(self, width: int, phrases: Alignment, descriptions: Alignment) -> None:
         super().__init__()
         self.site_velocity = nn.Linear(width, 3)
         self.displacement = nn.Linear(width, 3 * len(DISPLACEMENT_TOKENS))
         self.clean_imu = nn.Linear(width, KNOTS * 6)
-        self.register_buffer("phrases", phrases, persistent=False)
-        self.register_buffer("descriptions", descriptions, persistent=False)
+        self.phrases, self.descriptions = phrases, descriptions
 
     def forward(self, encoded: Encoded, batch: Batch) -> dict[str, Tensor]:
         errors = [(velocity - batch["velocity"]).norm(dim=-1) for velocity in encoded.velocities]
@@ -50,8 +47,8 @@ class Losses(nn.Module):
             "velocity": torch.stack([(error + 0.02).log() + 2 * error for error in errors]).mean(),
             **_anchor_losses(encoded.stages, batch),
             **self._decoder_losses(encoded.features, batch),
-            "phrase": _alignment(encoded.embedding, self.phrases, batch["phrase"], batch["history"]),
-            "description": _alignment(encoded.embedding, self.descriptions, batch["description"], batch["history"]),
+            "phrase": self.phrases(encoded.embedding, batch["phrase"], batch["history"]),
+            "description": self.descriptions(encoded.embedding, batch["description"], batch["history"]),
         }
 
     def _decoder_losses(self, features: Tensor, batch: Batch) -> dict[str, Tensor]:
@@ -69,11 +66,7 @@ class Losses(nn.Module):
 
 
 def _anchor_losses(stages: list[Anchored], batch: Batch) -> dict[str, Tensor]:
-    errors = [
-        stage.measured
-        - torch.cat([(stage.knot_shares[..., None] * batch["velocity"]).sum(2), batch["drift"][..., None]], dim=-1)
-        for stage in stages
-    ]
+    errors = [stage.measured - _expected(stage, batch) for stage in stages]
     sigmas = [torch.hypot(stage.noise, stage.slow_error) for stage in stages]
     measured = torch.stack([_surprise(error[..., :3], sigma[..., :3]) for error, sigma in zip(errors, sigmas)])
     left, sigma = filtered(errors[-1], stages[-1].noise, stages[-1].slow_error, batch["history"])
@@ -84,17 +77,36 @@ def _anchor_losses(stages: list[Anchored], batch: Batch) -> dict[str, Tensor]:
     }
 
 
+def _expected(stage: Anchored, batch: Batch) -> Tensor:
+    """What a filter that knew the truth, and the gyro's bias, would expect the head to measure."""
+    velocity, bias = (stage.knot_shares[..., None] * batch["velocity"]).sum(2), batch["gyro_bias"]
+    return torch.cat([velocity + torch.linalg.cross(stage.points.sum((2, 4)), bias), bias[..., 2:]], dim=-1)
+
+
 def _surprise(error: Tensor, sigma: Tensor) -> Tensor:
     """A heavy-tailed negative log likelihood per axis, least where `sigma` is that of a Gaussian error."""
     mean_length = {1: 0.798, 3: 1.596}[error.shape[-1]]
     return (error / sigma).norm(dim=-1).mean() / mean_length + sigma.log().mean()
 
 
-def _alignment(embedding: Tensor, texts: Tensor, index: Tensor, history: Tensor) -> Tensor:
-    """Towards the true text by cosine, and away from the others, which cosine alone would let blur together."""
-    labelled = (index >= 0) & (history >= _CAPTION_HISTORY)
-    if not labelled.any():
-        return 0 * embedding.sum()
-    cosines, wanted = embedding[labelled] @ texts.T, index[labelled].long()
-    apart = functional.cross_entropy(cosines / _TEMPERATURE, wanted, label_smoothing=0.05)
-    return apart + 1 - cosines.gather(1, wanted[:, None]).mean()
+class Alignment(nn.Module):
+    """Draws a window towards its text by cosine, and from the other texts, which cosine alone would let blur."""
+
+    texts: Tensor
+    weights: Tensor
+    priors: Tensor
+
+    def __init__(self, texts: np.ndarray, shares: np.ndarray) -> None:
+        """`shares` says how often each text is the true one. A common text is to gain nothing by being common."""
+        super().__init__()
+        roots = np.sqrt(shares + 0.01 / max(len(shares), 1))
+        for name, values in {"texts": texts, "weights": 1 / roots, "priors": np.log(roots)}.items():
+            self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
+
+    def forward(self, embedding: Tensor, index: Tensor, history: Tensor) -> Tensor:
+        labelled = (index >= 0) & (history >= _CAPTION_HISTORY)
+        if not len(self.texts) or not labelled.any():
+            return 0 * embedding.sum()
+        cosines, wanted = embedding[labelled] @ self.texts.T, index[labelled].long()
+        apart = functional.cross_entropy(cosines / _TEMPERATURE + self.priors, wanted, self.weights)
+        return apart + 0.5 * (1 - cosines.gather(1, wanted[:, None]).mean())

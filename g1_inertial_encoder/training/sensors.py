@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.signal import lfilter
 
+from g1_inertial_encoder.core.calibration import LOAD_SECONDS, SLACK_TORQUE
 from g1_inertial_encoder.core.rotations import exp
 from g1_inertial_encoder.core.sites import FEET
 from g1_inertial_encoder.core.strapdown import GRAVITY
@@ -24,8 +25,8 @@ def sample_times(rng: Rng, duration: float, rate: float) -> tuple[np.ndarray, np
 def faulty_imu(rng: Rng, time: np.ndarray, rate: np.ndarray, force: np.ndarray, severity: float) -> np.ndarray:
     """Gyro and accelerometer readings, (2, n, 3), with errors of scale, bias and noise, and with vibration."""
     n, step = len(time), time[-1] / len(time)
-    shake = lfilter([min(1, 20 * step)], [1, min(1, 20 * step) - 1], abs(np.linalg.norm(force, axis=1) - GRAVITY))
-    hum = sum(_mode(rng, time, rng.uniform(5, 60)) for _ in range(rng.integers(1, 4)))
+    shake = _smoothed(time, abs(np.linalg.norm(force, axis=1) - GRAVITY), 0.05)
+    hum = sum(_mode(rng, time, rng.uniform(5, 90)) for _ in range(rng.integers(1, 4))) + rng.normal(size=(2, n, 3))
     vibration = hum * rng.uniform(0, 0.25) * np.minimum(shake, 6)[:, None] * np.array([0.03, 1])[:, None, None]
     errors = (
         np.array([rate, force]) * rng.normal(0, 0.004, (2, 1, 3))
@@ -34,7 +35,7 @@ def faulty_imu(rng: Rng, time: np.ndarray, rate: np.ndarray, force: np.ndarray, 
         + rng.normal(size=(2, n, 3)) * rng.uniform(0, [[[0.004, 0.004, 0.012]], [[0.06, 0.06, 0.06]]])
         + vibration
     )
-    return np.array([rate, force]) + severity * errors
+    return np.array([rate, force]) + _varied(rng, severity) * errors
 
 
 def impacts(rng: Rng, time: np.ndarray, loads: np.ndarray) -> np.ndarray:
@@ -56,20 +57,56 @@ def foot_loads(time: np.ndarray, poses: np.ndarray, attitude: np.ndarray, veloci
     offsets = poses[..., 3][:, FEET] @ attitude.transpose(0, 2, 1)
     speed = np.linalg.norm(np.gradient(offsets, time, axis=0) + velocity[:, None], axis=-1)
     resting = np.exp(-((speed / 0.3) ** 2))
-    smoothing = min(1, 30 * time[-1] / len(time))
     shares = resting / (resting.sum(axis=1, keepdims=True) + 0.05)
-    return lfilter([smoothing], [1, smoothing - 1], shares - shares[0], axis=0) + shares[0]
+    return _smoothed(time, shares, 0.03)
 
 
-def flex(rng: Rng, loads: np.ndarray, force: np.ndarray, severity: float) -> np.ndarray:
-    """(n, 2, 3) how far the encoders misplace each loaded foot, through bending links and yielding ground."""
-    push = loads[..., None] * np.clip(force[:, None] / GRAVITY, -3, 3)
-    outwards = rng.normal([0, 0.002, 0], [0.002, 0.003, 0]) * [[1, 1, 1], [1, -1, 1]]
-    return severity * (push[..., 2:] * outwards - push * rng.exponential([0.004, 0.004, 0.002]))
+class Encoders:
+    """One robot's joint encoders. Of what the filter calibrates, only a remainder is drawn."""
+
+    def __init__(self, rng: Rng, severity: float, has_torque: bool) -> None:
+        self._rng, self._severity, self._has_torque = rng, severity, has_torque
+        self.delay = _varied(rng, severity) * rng.normal(0, 0.001)
+
+    def zeros(self, count: int) -> np.ndarray:
+        return self._rng.normal(0, _varied(self._rng, self._severity) * np.radians(0.35), count)
+
+    def flex(self, time: np.ndarray, torque: np.ndarray, speed: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
+        """(n, joints) by how much the motors lead the links, through flex and backlash."""
+        rng, count = self._rng, len(names)
+        softer = np.where(["ankle" in name for name in names], rng.uniform(1, 5), 1)
+        compliance = self._severity * 3e-4 * softer * rng.lognormal(0, 0.4) * rng.lognormal(0, 0.2, count)
+        slack, width = self._severity * rng.uniform(0, 0.003), rng.uniform(1, 4)
+        load = _smoothed(time, torque, rng.uniform(0.003, 0.015))
+        lead = compliance * load + slack * np.tanh(load / width)
+        if not self._has_torque:
+            return lead
+        friction = rng.uniform(0, 1.2) * np.tanh(speed / rng.uniform(0.05, 0.3))
+        felt = _smoothed(time, torque + friction + rng.normal(0, rng.uniform(0, 0.2), torque.shape), LOAD_SECONDS)
+        misjudged = 1 + rng.normal(0, rng.choice([0.1, 0.1, 0.1, 0.4]), count)
+        return lead - misjudged * (compliance * felt + slack * np.tanh(felt / SLACK_TORQUE))
+
+    def yielding(self, loads: np.ndarray, force: np.ndarray) -> np.ndarray:
+        """(n, 2, 3) how far each loaded foot is misplaced by flex and soft ground, for motion without torques."""
+        rng, push = self._rng, loads[..., None] * np.clip(force[:, None] / GRAVITY, -3, 3)
+        outwards = rng.normal([0, 0.002, 0], [0.002, 0.003, 0]) * [[1, 1, 1], [1, -1, 1]]
+        flex = push[..., 2:] * outwards - push * rng.exponential([0.005, 0.005, 0.001])
+        sinking = push * [0, 0, rng.exponential(0.005) * (rng.random() < 0.3)]
+        return self._severity * (flex * (0.2 if self._has_torque else 1.0) - sinking)
 
 
 def mounting(rng: Rng, severity: float) -> np.ndarray:
-    return exp(rng.normal(0, severity * np.radians(0.5), 3))
+    return exp(rng.normal(0, _varied(rng, severity) * np.radians(0.2), 3))
+
+
+def _varied(rng: Rng, severity: float) -> float:
+    """So that the size of one fault does not tell the network that of another."""
+    return severity * rng.uniform(0.2, 1.8)
+
+
+def _smoothed(time: np.ndarray, values: np.ndarray, seconds: float) -> np.ndarray:
+    gain = 1 / (1 + seconds * len(time) / (time[-1] - time[0]))
+    return lfilter([gain], [1, gain - 1], values - values[0], axis=0) + values[0]
 
 
 def _mode(rng: Rng, time: np.ndarray, frequency: float) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.interpolate import BSpline, make_interp_spline
 from scipy.spatial.transform import Rotation
 
+from g1_inertial_encoder.bags.reference import Reference
 from g1_inertial_encoder.core.body import Body
 from g1_inertial_encoder.core.g1 import G1_JOINTS
 from g1_inertial_encoder.core.rotations import exp
@@ -16,6 +17,7 @@ from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.core.sites import SITES
 from g1_inertial_encoder.core.strapdown import GRAVITY
 from g1_inertial_encoder.training.motion.clips import HumanMotion, RobotMotion
+from g1_inertial_encoder.training.sensors import Encoders
 
 
 class ImuMotion(NamedTuple):
@@ -30,16 +32,25 @@ class Take(ABC):
 
     kind: str
     duration: float
-    description = ""
+    description = ""  # in the source's own words
+    caption = ""  # the description, tidied for training
     subject = ""
     present = np.ones(len(SITES), bool)
+
+    _position: BSpline
+    _quaternion: BSpline
+
+    def world_poses(self, time: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The sites' rotations (n, 12, 3, 3) and positions (n, 12, 3)."""
+        poses = Rotation.from_quat(self._quaternion(time)).as_matrix()[:, None] @ self.site_poses(time)
+        return poses[..., :3], poses[..., 3] + self._position(time)[:, None]
 
     @abstractmethod
     def imu(self, time: np.ndarray) -> ImuMotion: ...
 
     @abstractmethod
-    def site_poses(self, time: np.ndarray, offsets: np.ndarray | None = None) -> np.ndarray:
-        """(n, 12, 3, 4) in the IMU's frame. `offsets` (at least 64) are errors of the joints' zeros, in radians."""
+    def site_poses(self, time: np.ndarray, encoders: Encoders | None = None) -> np.ndarray:
+        """(n, 12, 3, 4) in the IMU's frame, true or as these encoders tell them."""
 
 
 class _Animated(Take):
@@ -66,13 +77,13 @@ class HumanTake(_Animated):
         poses = np.concatenate([motion.rotations, motion.positions[..., None]], axis=-1)
         self._poses = make_interp_spline(self._frames, poses.transpose(0, 2, 3, 1))
 
-    def site_poses(self, time: np.ndarray, offsets: np.ndarray | None = None) -> np.ndarray:
+    def site_poses(self, time: np.ndarray, encoders: Encoders | None = None) -> np.ndarray:
         world = self._poses(time)
         world[:, :, 3] -= world[:, :, 3, :1].copy()
         to_imu = Rotation.from_quat(self._quaternion(time)).as_matrix().transpose(0, 2, 1)
         poses = (to_imu @ world.reshape(len(time), 3, -1)).reshape(world.shape).transpose(0, 3, 1, 2)
-        if offsets is not None:  # a person has no joint angles here, so each whole leg is turned instead
-            for side, turn in zip(("left", "right"), exp(offsets[:6].reshape(2, 3))):
+        if encoders:  # a person has no joint angles here, so each whole leg is turned instead
+            for side, turn in zip(("left", "right"), exp(encoders.zeros(6).reshape(2, 3))):
                 leg = slice(SITES.index(f"{side}_upper_leg"), SITES.index(f"{side}_foot") + 1)
                 poses[:, leg] = turn @ poses[:, leg]
         return poses
@@ -81,10 +92,15 @@ class HumanTake(_Animated):
 class _Jointed(Take):
     _body: Body
     _joints: BSpline
+    _torque: BSpline | None = None
 
-    def site_poses(self, time: np.ndarray, offsets: np.ndarray | None = None) -> np.ndarray:
+    def site_poses(self, time: np.ndarray, encoders: Encoders | None = None) -> np.ndarray:
         joints = self._joints(time)
-        return self._body.site_poses(joints if offsets is None else joints + offsets[: joints.shape[1]])
+        if encoders:
+            joints += encoders.zeros(joints.shape[1])
+        if encoders and self._torque:
+            joints += encoders.flex(time, self._torque(time), self._joints(time, 1), self._body.joint_names)
+        return self._body.site_poses(joints)
 
 
 class RobotTake(_Animated, _Jointed):
@@ -98,19 +114,22 @@ class RobotTake(_Animated, _Jointed):
 
 
 class RecordedTake(_Jointed):
-    """The IMU's signals are the recorded ones. The reference gives the base's attitude and its world velocity."""
+    """The IMU's signals are the recorded ones."""
 
     kind = "recorded"
 
-    def __init__(self, samples: Samples, body: Body, stamp: np.ndarray, base: Rotation, velocity: np.ndarray) -> None:
+    def __init__(self, samples: Samples, body: Body, reference: Reference) -> None:
+        stamp, base = reference.stamp, Rotation.from_quat(reference.orientation)
         start = max(samples.stamp[0], stamp[0])
         self.duration = min(samples.stamp[-1], stamp[-1]) - start
         self.present, self._body = body.present, body
         time = samples.time - samples.time[0] + np.median(samples.stamp - start - (samples.time - samples.time[0]))
         self._joints = make_interp_spline(time, samples.joints)
+        self._torque = make_interp_spline(time, samples.torque, k=1)
         self._sensed = make_interp_spline(time, np.stack([samples.gyro, samples.accel], axis=1))
         self._quaternion = _quaternion_spline(stamp - start, base * Rotation.from_matrix(body.imu_in_base[:3, :3]))
-        self._base_velocity = make_interp_spline(stamp - start, velocity)
+        self._base_velocity = make_interp_spline(stamp - start, base.apply(reference.velocity))
+        self._position = make_interp_spline(stamp - start, reference.position + base.apply(body.imu_in_base[:3, 3]))
 
     def imu(self, time: np.ndarray) -> ImuMotion:
         attitude, sensed = Rotation.from_quat(self._quaternion(time)).as_matrix(), self._sensed(time)

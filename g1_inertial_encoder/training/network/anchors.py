@@ -9,11 +9,12 @@ from torch import Tensor, nn
 
 from g1_inertial_encoder.core.sites import FEET, SITES
 from g1_inertial_encoder.core.tokenizer import KNOTS
-from g1_inertial_encoder.core.transport import AXES, RATE, VELOCITY
+from g1_inertial_encoder.core.transport import AXES, POSITION, RATE, VELOCITY
 
 _REACH = 0.2  # m from a site to the point that may rest
+_STIRRING_SPEED = 0.03
 _TYPICAL_SIGMAS = (0.05, 0.05, 0.05, 0.05, 0.02, 0.02, 0.02, 0.005)
-_LEAST_SIGMAS = (0.002, 0.002, 0.002, 0.001, 0.001, 0.001, 0.001, 0.00005)
+_LEAST_SIGMAS = (0.001, 0.001, 0.001, 0.001, 0.0005, 0.0005, 0.0005, 0.00005)
 
 
 class Anchored(NamedTuple):
@@ -21,6 +22,8 @@ class Anchored(NamedTuple):
     noise: Tensor
     slow_error: Tensor
     knot_shares: Tensor
+    resting: Tensor
+    points: Tensor
 
 
 class AnchorHead(nn.Module):
@@ -47,16 +50,27 @@ class AnchorHead(nn.Module):
         resting, unturning = logits.flatten(3).softmax(-1).view(logits.shape).unbind(2)
         site_shares = resting.sum(2)[:, :, None]
         anchored = (resting[:, :, :, None] * guesses).sum((2, 4))
-        anchored = anchored + 0.05 * (site_shares[..., 0, :, None] * self.per_site(x).float()).sum(2)
+        points = resting[:, :, :, None] * (token[..., POSITION, :] + lever)
+        # Nothing flexes or slips in a body that is still, and there any residual would add up to creep.
+        stirring = torch.tanh((token[..., VELOCITY, :] ** 2).mean((2, 3, 4)) / _STIRRING_SPEED**2)[..., None]
+        anchored = anchored + 0.05 * stirring * (site_shares[..., 0, :, None] * self.per_site(x).float()).sum(2)
         drift = (unturning * token[..., 2, RATE, :]).sum((2, 3))
 
         chosen = (site_shares[..., 0, :, None] * x).sum(2)
         overall = self.overall(torch.cat([x[:, :, 0], chosen], dim=-1)).float()
         # In flight, on a rope or with worn IMUs nothing rests, and a plain regression takes over.
-        velocity = anchored + torch.sigmoid(2 * overall[..., 3:4] - 4) * (overall[..., :3] - anchored)
+        adrift = torch.sigmoid(3 * overall[..., 3:4] - 4)
+        measured = torch.cat([anchored + adrift * (overall[..., :3] - anchored), drift[..., None]], dim=-1)
         sigmas = x.new_tensor(_LEAST_SIGMAS, dtype=torch.float32)
         sigmas = sigmas + sigmas.new_tensor(_TYPICAL_SIGMAS) * torch.exp(5 * torch.tanh(overall[..., 4:] / 4))
-        return Anchored(torch.cat([velocity, drift[..., None]], -1), sigmas[..., :4], sigmas[..., 4:], resting.sum(3))
+        return Anchored(
+            measured,
+            sigmas[..., :4],
+            sigmas[..., 4:],
+            resting.sum(3),
+            (1 - adrift[..., None]) * resting,
+            (1 - adrift[..., None, None]) * points,
+        )
 
 
 def _cross(a: Tensor, b: Tensor) -> Tensor:

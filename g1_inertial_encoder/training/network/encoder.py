@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from g1_inertial_encoder.core.captions import EMBEDDING_SIZE
 from g1_inertial_encoder.core.encoder import SUMMARY_TOKENS
 from g1_inertial_encoder.core.sites import SITES
 from g1_inertial_encoder.core.strapdown import GRAVITY
@@ -19,8 +20,8 @@ from g1_inertial_encoder.training.network.blocks import HIDDEN, SiteBlock, TimeB
 from g1_inertial_encoder.training.network.carry import Carry
 from g1_inertial_encoder.training.network.past import Past
 
-TEXT_WIDTH = 384
 CHANNEL_SCALES = (0.5, 0.5, 0.5, 0.2, 0.3, 0.3, 1.5)  # compression turns from linear to logarithmic here
+_SPEED_BANDS = (0.05, 0.12, 0.3, 0.8, 1.2, 1.5, 1.8)  # m/s; words such as "running" tell of the speed, not the gait
 
 
 @dataclass(frozen=True)
@@ -60,14 +61,16 @@ class Network(nn.Module):
         inputs = [KNOTS * 3 * len(CHANNELS)] + [KNOTS * 3] * (architecture.stages - 1)
         self.stages = nn.ModuleList(_Stage(count, width) for count in inputs)
         self.site_codes = nn.Parameter(0.3 * torch.randn(len(SITES), width))
+        self.known_codes = nn.Parameter(0.3 * torch.randn(2, width))
         self.norm = nn.LayerNorm(width)
-        self.summarise = nn.Sequential(nn.Linear(len(SITES) * width, summary), nn.ReLU())
+        summarised = len(SITES) * (width + 3 * len(CHANNELS)) + 3 + len(_SPEED_BANDS)
+        self.summarise = nn.Sequential(nn.Dropout(0.15), nn.Linear(summarised, summary), nn.ReLU())
         self.describe = nn.Sequential(
             nn.LayerNorm(summary),
             nn.Dropout(0.2),
             nn.Linear(summary, summary),
             nn.SiLU(),
-            nn.Linear(summary, TEXT_WIDTH),
+            nn.Linear(summary, EMBEDDING_SIZE),
         )
 
     def forward(
@@ -75,20 +78,21 @@ class Network(nn.Module):
         token: Tensor,
         level: Tensor,
         present: Tensor,
-        kinematic: Tensor,
+        known: Tensor,
         history: Tensor,
         caches: tuple[Tensor, ...] | None = None,
     ) -> Encoded:
         """Each input is (batch, time, ...), as core.encoder.Encoder.step describes it."""
         past, absent = Past(history, caches), HIDDEN * (1 - present)
         always = token.new_tensor([channel not in (POSITION, VELOCITY) for channel in range(len(CHANNELS))])
-        known = torch.maximum(always, kinematic[..., None])[..., None] * present[:, :, None]
-        token = token * known[:, :, None, None]
+        shown = torch.maximum(always, known[..., :1])[..., None] * present[:, :, None]
+        token = token * shown[:, :, None, None]
         at_rest = token.new_zeros(3, len(CHANNELS), 1)
         at_rest[2, FORCE] = GRAVITY
-        inputs = compress((token - at_rest) / token.new_tensor(CHANNEL_SCALES)[:, None]).flatten(2, 4)
+        sensed = compress((token - at_rest) / token.new_tensor(CHANNEL_SCALES)[:, None])
+        inputs = sensed.flatten(2, 4)
 
-        x: Tensor = self.site_codes
+        x = self.site_codes + (known @ self.known_codes)[:, :, None]
         estimates, velocities = [], []
         for stage in self.stages:
             assert isinstance(stage, _Stage)
@@ -101,7 +105,15 @@ class Network(nn.Module):
             inputs = compress((velocities[-1].detach()[..., None] + token[..., VELOCITY, :]) / 0.05).flatten(2, 3)
 
         features = self.norm(x) * present[..., None]
-        summaries, _, visible = past.extend(self.summarise(features.flatten(2)), SUMMARY_TOKENS)
-        shares = visible.to(token.dtype)
-        embedding = self.describe(shares / shares.sum(-1, keepdim=True) @ summaries).float()
-        return Encoded(estimates, velocities, features, functional.normalize(embedding, dim=-1), past.kept)
+        embedding = self._embed(features, sensed * present[:, :, None, None, None], velocities[-1].detach(), past)
+        return Encoded(estimates, velocities, features, embedding, past.kept)
+
+    def _embed(self, features: Tensor, sensed: Tensor, velocities: Tensor, past: Past) -> Tensor:
+        """The language head: a summary of each token, averaged over the last 4 s."""
+        velocity = velocities.mean(2)
+        bands = torch.tanh(6 * (velocity[..., :2].norm(dim=-1, keepdim=True) / velocity.new_tensor(_SPEED_BANDS) - 1))
+        # Scaled up, so that a few numbers hold their own among a thousand.
+        parts = features.flatten(2), sensed.mean(2).flatten(2), 3 * velocity, 3 * bands
+        summaries, _, visible = past.extend(self.summarise(torch.cat(parts, dim=-1)), SUMMARY_TOKENS)
+        shares = visible.to(velocity.dtype)
+        return functional.normalize(self.describe(shares / shares.sum(-1, keepdim=True) @ summaries).float(), dim=-1)

@@ -1,0 +1,63 @@
+"""Draws random, captioned examples from many takes."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from g1_inertial_encoder.core.tokenizer import TOKEN_SPAN
+from g1_inertial_encoder.training.examples import BLIND_TOKENS, Example, Variation, make_example
+from g1_inertial_encoder.training.labels import UNCLEAR, label_windows
+from g1_inertial_encoder.training.takes import Take
+
+KIND_SHARES = {"recorded": 0.35, "g1": 0.33, "human": 0.32}  # of the tokens, among the kinds that are there
+_LONGEST_EXAMPLE = 12.0  # s
+
+
+class Corpus:
+    def __init__(self, takes: list[Take], rng: np.random.Generator) -> None:
+        self._takes, self._rng = takes, rng
+        self.captions = sorted({take.caption for take in takes} - {""})
+        self._weights = _moment_weights(takes)
+        self.caption_shares = np.zeros(len(self.captions))
+        for take, weights in zip(takes, self._weights):
+            if take.caption:
+                self.caption_shares[self.captions.index(take.caption)] += weights.sum()
+        chances = np.array([w.sum() / min(take.duration, _LONGEST_EXAMPLE) for take, w in zip(takes, self._weights)])
+        self._chances = chances / chances.sum()
+
+    def draw(self) -> Example:
+        rng = self._rng
+        index = rng.choice(len(self._takes), p=self._chances)
+        take, weights = self._takes[index], self._weights[index]
+        variation = Variation.draw(rng, take.kind)
+        span = TOKEN_SPAN * variation.speed  # of one token, in the take's time
+        moment = TOKEN_SPAN * rng.choice(len(weights), p=weights / weights.sum())
+        length = _LONGEST_EXAMPLE * variation.speed
+        first = int(max(0, min(moment - rng.uniform(0.3, 1) * length, take.duration - length)) / span)
+
+        example = make_example(take, variation, rng, first * span, _LONGEST_EXAMPLE)
+        example.phrase[:] = _phrases(take, variation)[first : first + len(example)]
+        example.phrase[: BLIND_TOKENS if first else 0] = UNCLEAR
+        example.description[:] = self.captions.index(take.caption) if take.caption else UNCLEAR
+        return example
+
+
+def _phrases(take: Take, variation: Variation) -> np.ndarray:
+    span = TOKEN_SPAN * variation.speed
+    rotations, positions = take.world_poses(np.arange(span, take.duration, span))
+    return label_windows(rotations, variation.size * positions, take.caption)
+
+
+def _moment_weights(takes: list[Take]) -> list[np.ndarray]:
+    """How often to draw each token of each take. Rare motions, such as running and falling, come more often."""
+    phrases = [_phrases(take, Variation()) - UNCLEAR for take in takes]
+    weights = [np.empty(0)] * len(takes)
+    for kind, share in KIND_SHARES.items():
+        members = [index for index, take in enumerate(takes) if take.kind == kind]
+        if members:
+            counts = np.bincount(np.concatenate([phrases[index] for index in members]))
+            boosts = np.clip(np.sqrt(counts.max() / np.maximum(counts, 1)), 1, 4)
+            boosts[0] = 1.5
+            for index in members:
+                weights[index] = boosts[phrases[index]] * share / (boosts @ counts)
+    return weights

@@ -1,0 +1,103 @@
+"""One training run, from takes to an ONNX file."""
+
+from __future__ import annotations
+
+import json
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import distributed
+from tqdm import tqdm
+
+from g1_inertial_encoder.core.captions import EMBEDDING_SIZE
+from g1_inertial_encoder.core.errors import InputError
+from g1_inertial_encoder.training import export, text
+from g1_inertial_encoder.training.batches import Batches
+from g1_inertial_encoder.training.corpus import Corpus
+from g1_inertial_encoder.training.losses import Alignment, Losses
+from g1_inertial_encoder.training.network.encoder import Architecture, Network
+from g1_inertial_encoder.training.takes import Take
+from g1_inertial_encoder.training.trainer import Trainer
+
+MODEL_FILE = "encoder.onnx"
+_SECONDS_PER_CHECKPOINT = 120
+_STEPS_PER_LOG_LINE = 100
+
+
+@dataclass(frozen=True)
+class Settings:
+    steps: int
+    rows: int = 12  # of a batch, in each process
+    learning_rate: float = 4e-3
+    seed: int = 0
+    init: str | None = None  # a model to fine-tune
+    captions: bool = True
+    hold_out: tuple[str, ...] = ()  # subjects
+    people_only: tuple[str, ...] = ()  # G1 takes whose caption has one of these words are left out
+    architecture: Architecture = field(default_factory=Architecture)
+
+    def admits(self, take: Take) -> bool:
+        kept_off = take.kind != "human" and any(word in take.caption for word in self.people_only)
+        return take.subject not in self.hold_out and not kept_off
+
+
+def train(takes: list[Take], settings: Settings, folder: Path) -> list[dict[str, float]]:
+    """Go on from the folder's checkpoint if it has one. Gives the figures of each step that was made."""
+    rank = distributed.get_rank() if distributed.is_initialized() else 0
+    takes = [take for take in takes if settings.admits(take)]
+    if not takes:
+        raise InputError("no usable motion is left to train on; give more, or hold out less")
+    torch.manual_seed(settings.seed)
+    network, vocabulary = export.load(Path(settings.init)) if settings.init else (Network(settings.architecture), None)
+    if settings.captions and not vocabulary:
+        vocabulary = text.make_vocabulary()
+
+    # A resumed run must not draw the same examples again.
+    checkpoint = folder / "checkpoint.pt"
+    rng = np.random.default_rng([settings.seed, rank, checkpoint.stat().st_mtime_ns if checkpoint.exists() else 0])
+    corpus = Corpus(takes, rng)
+    phrases = descriptions = Alignment(np.empty((0, EMBEDDING_SIZE)), np.empty(0))
+    if vocabulary:
+        phrases = Alignment(vocabulary.embeddings, np.ones(len(vocabulary.phrases)))
+        descriptions = Alignment(text.embed(corpus.captions), corpus.caption_shares)
+    losses = Losses(network.architecture.width, phrases, descriptions)
+    trainer = Trainer(network, losses, settings.steps, settings.learning_rate)
+    if checkpoint.exists():
+        trainer.restore(checkpoint)
+
+    batches, figures, saved = Batches(corpus.draw, settings.rows, rng), [], time.monotonic()
+    progress = tqdm(range(trainer.step, settings.steps), "training", mininterval=2, disable=rank > 0 or None)
+    try:
+        for _ in progress:
+            figures.append(trainer.learn(batches.next()))
+            last = trainer.step == settings.steps
+            if rank == 0 and (last or trainer.step % _STEPS_PER_LOG_LINE == 0):
+                recent = {name: np.mean([step[name] for step in figures[-_STEPS_PER_LOG_LINE:]]) for name in figures[0]}
+                progress.set_postfix_str(f"velocity error {recent['ave']:.3f} m/s", refresh=False)
+                with (folder / "log.jsonl").open("a") as log:
+                    print(json.dumps({"step": trainer.step, **{k: round(v, 4) for k, v in recent.items()}}), file=log)
+            if rank == 0 and (last or time.monotonic() > saved + _SECONDS_PER_CHECKPOINT):
+                export.export(trainer.averaged, folder / MODEL_FILE, vocabulary, asdict(settings))
+                trainer.save(checkpoint)
+                saved = time.monotonic()
+    except KeyboardInterrupt:
+        if rank == 0:
+            trainer.save(checkpoint)
+        raise
+    return figures
+
+
+def claim_folder(folder: Path, data: list[Path], settings: Settings) -> None:
+    """Note what the folder's run is, and refuse to mix another into it."""
+    record, wanted = folder / "settings.json", {"data": [str(path.resolve()) for path in data], **asdict(settings)}
+    if (folder / "checkpoint.pt").exists() or (folder / MODEL_FILE).exists():
+        before = json.loads(record.read_text()) if record.exists() else {}
+        changed = [name for name, value in json.loads(json.dumps(wanted)).items() if before.get(name) != value]
+        if changed:
+            raise InputError(f"{folder} holds a run with other {', '.join(changed)}; repeat those, or give a new --out")
+    else:
+        folder.mkdir(parents=True, exist_ok=True)
+        record.write_text(json.dumps(wanted, indent=2))

@@ -1,0 +1,60 @@
+"""Scores of the encoder alone, with no filter, as the paper reports them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Iterable
+
+import numpy as np
+import torch
+
+from g1_inertial_encoder.core.encoder import SUMMARY_TOKENS, TOKEN_INPUTS
+from g1_inertial_encoder.training.examples import Example, Variation, make_example
+from g1_inertial_encoder.training.network.encoder import Network
+from g1_inertial_encoder.training.takes import Take
+
+_LONGEST_PART = 32.0  # s; attention over a whole sequence costs its length squared
+_WARM_UP_TOKENS = 4
+_SHORTEST_WINDOW = 16  # tokens; a take too short for a whole window counts as one from this length on
+
+
+@dataclass
+class Windows:
+    """The 4 s windows of some takes, side by side without overlap."""
+
+    embeddings: np.ndarray
+    takes: list[Take]  # of each window
+
+
+def examples_of(takes: Iterable[Take], variation: Variation) -> list[tuple[Take, Example]]:
+    """All of each take, in parts. The same takes always give the same examples."""
+    rng = np.random.default_rng(0)
+    return [
+        (take, make_example(take, variation, rng, start, _LONGEST_PART))
+        for take in takes
+        for start in np.arange(0, take.duration - 0.99, _LONGEST_PART)
+    ]
+
+
+def encode(network: Network, example: Example) -> tuple[np.ndarray, np.ndarray]:
+    """The velocities (tokens, knots, 3) and the embeddings (tokens, 384)."""
+    with torch.no_grad():
+        encoded = network.eval()(*[torch.from_numpy(getattr(example, name))[None] for name in TOKEN_INPUTS])
+    return encoded.velocities[-1][0].numpy(), encoded.embedding[0].numpy()
+
+
+def velocity_error(examples: Iterable[Example], velocities: Iterable[np.ndarray]) -> float:
+    """AVE: the mean length of the error at every knot, after the first half second of each example."""
+    errors = [(found - example.velocity)[_WARM_UP_TOKENS:] for example, found in zip(examples, velocities)]
+    return float(np.linalg.norm(np.concatenate(errors), axis=-1).mean())
+
+
+def windows_of(takes: Iterable[Take], embeddings: Iterable[np.ndarray]) -> Windows:
+    """From each token's embedding."""
+    found = [
+        (rows[end], take)
+        for take, rows in zip(takes, embeddings)
+        if len(rows) >= _SHORTEST_WINDOW
+        for end in range(min(len(rows), SUMMARY_TOKENS) - 1, len(rows), SUMMARY_TOKENS)
+    ]
+    return Windows(np.array([embedding for embedding, _ in found]), [take for _, take in found])

@@ -1,0 +1,72 @@
+"""Finds the motion files and bags under the paths that a user gives, and reads them as takes."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Iterator, Sequence
+
+import numpy as np
+from tqdm import tqdm
+
+from g1_inertial_encoder.bags.recording import read_recording
+from g1_inertial_encoder.core.body import Body, load_body
+from g1_inertial_encoder.core.errors import InputError
+from g1_inertial_encoder.core.screen import LONGEST_STEP
+from g1_inertial_encoder.training.descriptions import tidy
+from g1_inertial_encoder.training.motion.cleaning import clean, read_clean
+from g1_inertial_encoder.training.motion.clips import HumanMotion
+from g1_inertial_encoder.training.motion.folder import Clip, list_clips
+from g1_inertial_encoder.training.motion.looping import long_runs
+from g1_inertial_encoder.training.takes import HumanTake, RecordedTake, RobotTake, Take
+
+_SHORTEST_TAKE = 1.0  # s
+_BAG_SUFFIXES = (".mcap", ".db3", ".bag")
+
+
+def read_takes(paths: Sequence[Path], loop_runs: bool = True) -> list[Take]:
+    """`loop_runs` adds long runs made from single strides, which are for training and not for scoring."""
+    found: list[Path | Clip] = []
+    for path in paths:
+        here = _bags(path) or list_clips(path)
+        if not here:
+            raise InputError(f"{path} holds nothing to learn from; give BVH files, Unitree CSV files or bags")
+        found += here
+    g1, takes = load_body(), []
+    for source in tqdm(found, "reading", unit="file", disable=None):
+        read = _clip_takes(source, g1, loop_runs) if isinstance(source, Clip) else _bag_takes(source)
+        takes += [take for take in read if take.duration >= _SHORTEST_TAKE]
+    return takes
+
+
+def _bags(path: Path) -> list[Path]:
+    """A folder with a metadata.yaml is one bag, however many files it is split into."""
+    files = [file for file in (path, *path.rglob("*")) if file.suffix in _BAG_SUFFIXES and file.is_file()]
+    folders = {file.parent for file in path.rglob("metadata.yaml")}
+    return sorted(folders | {file for file in files if file.parent not in folders})
+
+
+def _clip_takes(clip: Clip, g1: Body, loop_runs: bool) -> Iterator[Take]:
+    if clip.kind == "human" and loop_runs:
+        raw = clip.read()
+        assert isinstance(raw, HumanMotion)
+        motions = [*clean(raw), *long_runs(raw)]
+    else:
+        motions = [*read_clean(clip)]
+    for motion in motions:
+        take = HumanTake(motion) if isinstance(motion, HumanMotion) else RobotTake(motion, g1)
+        take.subject, take.description = clip.subject, clip.description
+        take.caption = tidy(clip.description, clip.subject_description)
+        yield take
+
+
+def _bag_takes(path: Path) -> Iterator[Take]:
+    """One take for each stretch in which neither the sensors nor the reference have a gap."""
+    recording = read_recording(path)
+    if recording.reference is None:
+        raise InputError(f"{path} has no reference to learn from; record the true pose as Odometry, PoseStamped or TF")
+    samples = recording.samples[recording.reference.covers(recording.samples.stamp)]
+    for rows in np.split(np.arange(len(samples)), np.flatnonzero(np.diff(samples.time) > LONGEST_STEP) + 1):
+        if len(rows) and np.ptp(samples.time[rows]) >= _SHORTEST_TAKE:
+            take = RecordedTake(samples[rows], recording.body, recording.reference)
+            take.subject = path.stem
+            yield take

@@ -1,0 +1,96 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import torch
+import walker
+from bag_files import rows_of, write_bag
+from robot_messages import lowstate_stream, walk
+
+from g1_inertial_encoder.cli import main
+from g1_inertial_encoder.core.encoder import Encoder, shipped_model
+from g1_inertial_encoder.core.share import share_path
+from g1_inertial_encoder.training import export
+from g1_inertial_encoder.training.trainer import Trainer
+
+BAG = share_path("sample", "walk")
+
+
+def train(*words):
+    return main(["train", *map(str, words)])
+
+
+def velocity_error(model, folder):
+    assert main(["replay", str(BAG), "--model", str(model), "--out", str(folder), "--overwrite"]) == 0
+    return json.loads((folder / "summary.json").read_text())["ave"]
+
+
+@pytest.fixture
+def people(tmp_path):
+    folder = tmp_path / "people"
+    folder.mkdir()
+    for name, speed in (("slow", 0.6), ("brisk", 1.1)):
+        (folder / f"{name}.bvh").write_text(walker.bvh_text(*walker.walk(speed)))
+    (folder / "index.csv").write_text("file,subject,description\nslow.bvh,a,slow walk\nbrisk.bvh,b,brisk walk\n")
+    return folder
+
+
+def test_a_short_training_on_people_a_g1_and_a_bag_learns_odometry(people, tmp_path):
+    assert main(["retarget", str(people), "--out", str(tmp_path / "g1"), "--jobs", "1"]) == 0
+    for steps in (1, 200):
+        assert train(people, tmp_path / "g1", BAG, "--out", tmp_path / str(steps), "--steps", steps, "--batch", 2) == 0
+    untrained, trained = (
+        velocity_error(tmp_path / str(steps) / "encoder.onnx", tmp_path / "out") for steps in (1, 200)
+    )
+    assert trained < min(0.05, untrained / 4)
+    assert "walking forward" in (tmp_path / "out" / "captions.csv").read_text()
+
+
+def test_an_interrupted_run_goes_on_from_its_checkpoint(people, tmp_path, monkeypatch, capsys):
+    words, learn, steps = (people, "--out", tmp_path / "run", "--batch", 1, "--no-captions"), Trainer.learn, []
+
+    def interrupted_once(trainer, batch):
+        steps.append(trainer.step)
+        if steps == [0, 1, 2]:
+            raise KeyboardInterrupt
+        return learn(trainer, batch)
+
+    monkeypatch.setattr(Trainer, "learn", interrupted_once)
+    assert train(*words, "--steps", 4) == 130
+    assert train(*words, "--steps", 4) == 0
+    assert steps == [0, 1, 2, 2, 3]
+    assert train(*words, "--steps", 9) == 1
+    assert "holds a run with other steps" in capsys.readouterr().err
+
+
+def test_fine_tuning_starts_from_the_shipped_model_and_keeps_its_vocabulary(tmp_path):
+    assert train(BAG, "--fine-tune", "--out", tmp_path / "run", "--steps", 5, "--batch", 1) == 0
+    (shipped, _), (tuned, _) = export.load(shipped_model()), export.load(tmp_path / "run" / "encoder.onnx")
+    assert 0 < (tuned.site_codes - shipped.site_codes).abs().max() < 0.01
+    assert Encoder(tmp_path / "run" / "encoder.onnx").metadata["vocabulary"] == Encoder().metadata["vocabulary"]
+
+
+def test_two_processes_train_one_model_under_torchrun(people, tmp_path):
+    words = ["train", str(people), "--steps", "3", "--batch", "1", "--no-captions", "--out"]
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1"]
+    loopback = ["env", "GLOO_SOCKET_IFNAME=lo"]
+    command = [*loopback, *launcher, "--nproc-per-node", "2", "-m", "g1_inertial_encoder", *words, tmp_path / "two"]
+    subprocess.run(command, check=True, timeout=300)
+    assert main([*words, str(tmp_path / "one")]) == 0
+    two, one = (export.load(tmp_path / name / "encoder.onnx")[0].site_codes for name in ("two", "one"))
+    # The same start and the same first process, so the difference is the second one's gradients.
+    assert torch.allclose(two, one, atol=0.01) and not torch.equal(two, one)
+
+
+def test_what_cannot_be_learned_from_is_refused(people, tmp_path, capsys):
+    (tmp_path / "empty").mkdir()
+    write_bag(tmp_path / "blind", rows_of(lowstate_stream(walk())))
+    for data, options, message in [
+        (tmp_path / "empty", [], "holds nothing to learn from"),
+        (tmp_path / "blind", [], "has no reference"),
+        (people, ["--hold-out", "c"], "no subject c"),
+        (people, ["--hold-out", "a", "b"], "no usable motion is left"),
+    ]:
+        assert train(data, "--out", tmp_path / "run", *options) == 1
+        assert message in capsys.readouterr().err
