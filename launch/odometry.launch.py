@@ -73,6 +73,4 @@ def generate_launch_description() -> LaunchDescription:
         *((name, "", parameter.metadata["description"]) for name, parameter in PARAMETERS.items()),
     ]
     declared = [DeclareLaunchArgument(name, default_value=value, description=text) for name, value, text in arguments]
-    return LaunchDescription(
-        [*declared, OpaqueFunction, SetEnvironmentVariable, UnsetEnvironmentVariable(function=start)]
-    )
+    return LaunchDescription([*declared, OpaqueFunction(function=start)])

@@ -79,7 +79,7 @@ def test_a_gap_changes_the_status_and_nothing_is_published_until_it_ends(bench):
 
     bench.play(recording(start=2.9, stop=5.5))
     bench.wait_until(lambda: bench.diagnostics()["gaps"] == "1" and len(bench.odom) > count + 200)
-    assert DiagnosticStatus.WARN in [status.level for status in bench.statuses]
+    assert any("gap" in status.message and status.level != DiagnosticStatus.OK for status in bench.statuses)
     after = bench.odom[count]
     assert np.linalg.norm(numbers(after.pose.pose.position) - numbers(before.pose.pose.position)) < 0.02
     assert after.twist.covariance[0] > before.twist.covariance[0]
