@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import math
-from dataclasses import fields
 from pathlib import Path
 
 from g1_inertial_encoder.evaluation.settings import Settings
@@ -70,7 +69,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def settings_of(arguments: argparse.Namespace) -> Settings:
-    return Settings(**{each.name: getattr(arguments, each.name, each.default) for each in fields(Settings)})
+    return Settings(**{name: getattr(arguments, name, default) for name, default in vars(Settings()).items()})
 
 
 def _add_topic_arguments(group: argparse._ArgumentGroup) -> None:

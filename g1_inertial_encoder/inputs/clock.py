@@ -66,6 +66,7 @@ class Clock:
                 if not step:
                     continue
             self._time += step
+            clumped = step <= LONGEST_STEP and (arrival - self._arrival) * 1e6 < step / 10
             self._count, self._arrival = count, arrival
             self._jump_votes = self._stuck_votes = 0
             if fresh:
@@ -75,7 +76,7 @@ class Clock:
                 continue
 
             time = self._time / 1e6
-            lag = arrival - time
+            lag = arrival - time - clumped * step / 2e6  # even a clump's newest has waited, on average
             while lags and lags[-1][0] >= lag:
                 lags.pop()
             lags.append((lag, arrival))
