@@ -37,7 +37,6 @@ _ROUGHNESS = 0.15  # the error of integrating across two samples, as a share of 
 _COMPASS_NOISE, _COMPASS_JUMP = 0.002, 0.05
 _READING_CAUTION = 1.3  # the encoder learned its noise on gaits that it knows
 _GATE = 12.0  # squared Mahalanobis distance
-SCHMIDT = [1]
 _DOWN = np.array([0.0, 0.0, -GRAVITY])
 _GRAVITY_SKEW = skew(_DOWN)
 
@@ -156,23 +155,12 @@ class Filter:
         self.frame, self.velocity, self._has_compass = turn @ self.frame, turn @ self.velocity, False
 
     def _update(self, surprise: np.ndarray, sensitivity: np.ndarray, variances: np.ndarray) -> bool:
-        """False for an outlier. That still counts, but the less the further out it lies.
-
-        The last row must be the one that tells of heading.
-        """
+        """False for an outlier. That still counts, but the less the further out it lies."""
         shared = self.covariance @ sensitivity.T
         spread = sensitivity @ shared + np.diag(variances)
         inverse = np.linalg.inv(spread)
         excess = float(surprise @ inverse @ surprise) / _GATE
-        gain = shared @ inverse
-        if SCHMIDT[0]:
-            # Velocity tells so little of the turn rate that the encoder's lasting errors would outweigh it.
-            turning = np.zeros((4, len(gain)))
-            turning[0, GYRO_BIAS], turning[[1, 2, 3], [2, COMPASS, COMPASS_DRIFT]] = self.attitude[2], 1.0
-            unwanted = gain.copy()
-            unwanted[:, -1] -= shared[:, -1] / spread[-1, -1]
-            gain -= turning.T @ (turning @ unwanted)
-        gain /= max(1.0, excess)
+        gain = shared @ inverse / max(1.0, excess)
         gain[POSITION] = 0  # the published position follows the velocity alone, and its covariance must say so
         change = gain @ (0.5 * spread @ gain.T - shared.T)  # Joseph's form, which holds for any gain
         self.covariance += change + change.T

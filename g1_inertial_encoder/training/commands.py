@@ -26,7 +26,7 @@ def add_commands(subparsers: argparse._SubParsersAction) -> None:
     add("data", type=Path, nargs="+", metavar="DATA", help="a motion file, a bag, or a folder of either")
     add("--out", type=Path, required=True, metavar="DIR", help="for the model, the checkpoint and the log")
     add("--fine-tune", nargs="?", const="", metavar="MODEL", help="start from this model (default: the shipped one)")
-    add("--steps", type=int, metavar="N", help="default: 16000, or 1000 to fine-tune")
+    add("--steps", type=int, metavar="N", help="default: 12000, or 1000 to fine-tune")
     add("--batch", type=int, default=12, metavar="N", help="sequences of 6 s in a step, per process (default: 12)")
     add("--seed", type=int, default=0, metavar="N")
     add("--no-captions", action="store_true", help="train odometry alone, which needs no text model")
@@ -44,7 +44,7 @@ def _train(args: argparse.Namespace) -> None:
 
     fine_tuning = args.fine_tune is not None
     settings = Settings(
-        steps=args.steps if args.steps is not None else 1000 if fine_tuning else 16000,
+        steps=args.steps if args.steps is not None else 1000 if fine_tuning else 12000,
         rows=args.batch,
         learning_rate=Settings.learning_rate / (10 if fine_tuning else 1),
         seed=args.seed,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 import numpy as np
 
 from g1_inertial_encoder.core.tokenizer import TOKEN_SPAN
@@ -10,7 +12,7 @@ from g1_inertial_encoder.training.labels import UNCLEAR, label_windows
 from g1_inertial_encoder.training.takes import Take
 
 KIND_SHARES = {"recorded": 0.35, "g1": 0.33, "human": 0.32}  # of the tokens, among the kinds that are there
-_LONGEST_EXAMPLE = 12.0  # s
+_LONGEST_EXAMPLE = 7.0  # s
 
 
 class Corpus:
@@ -49,9 +51,10 @@ def _phrases(take: Take, variation: Variation) -> np.ndarray:
 
 
 def _moment_weights(takes: list[Take]) -> list[np.ndarray]:
-    """How often to draw each token of each take. Rare motions, such as running and falling, come more often."""
+    """How often to draw each token of each take. Rare motions and rare descriptions come more often."""
     phrases = [_phrases(take, Variation()) - UNCLEAR for take in takes]
     weights = [np.empty(0)] * len(takes)
+    caption_boosts = _caption_boosts(takes)
     for kind, share in KIND_SHARES.items():
         members = [index for index, take in enumerate(takes) if take.kind == kind]
         if members:
@@ -59,5 +62,16 @@ def _moment_weights(takes: list[Take]) -> list[np.ndarray]:
             boosts = np.clip(np.sqrt(counts.max() / np.maximum(counts, 1)), 1, 4)
             boosts[0] = 1.5
             for index in members:
-                weights[index] = boosts[phrases[index]] * share / (boosts @ counts)
+                weights[index] = boosts[phrases[index]] * caption_boosts[takes[index].caption]
+            total = sum(weights[index].sum() for index in members)
+            for index in members:
+                weights[index] *= share / total
     return weights
+
+
+def _caption_boosts(takes: list[Take]) -> dict[str, float]:
+    seconds: dict[str, float] = defaultdict(float)
+    for take in takes:
+        seconds[take.caption] += take.duration
+    usual = np.median(list(seconds.values()))
+    return {**{caption: np.clip(np.sqrt(usual / total), 0.3, 2) for caption, total in seconds.items()}, "": 0.5}
