@@ -8,11 +8,10 @@ from tempfile import TemporaryDirectory
 from typing import Callable
 
 import numpy as np
-import torch
-from scipy.spatial.transform import Rotation
 from speed_data import walk, write_bag
 from speed_offline import Row, cpu
 
+from g1_inertial_encoder.core.captions import EMBEDDING_SIZE
 from g1_inertial_encoder.evaluation.replay import summarise
 from g1_inertial_encoder.evaluation.report import render_report
 from g1_inertial_encoder.evaluation.run import Run
@@ -20,10 +19,10 @@ from g1_inertial_encoder.evaluation.search import search
 from g1_inertial_encoder.evaluation.settings import Settings
 from g1_inertial_encoder.training.batches import Batches
 from g1_inertial_encoder.training.examples import Variation, make_example
-from g1_inertial_encoder.training.losses import Losses
+from g1_inertial_encoder.training.losses import Alignment, Losses
 from g1_inertial_encoder.training.motion.human import read_human
 from g1_inertial_encoder.training.motion.retargeting import retarget
-from g1_inertial_encoder.training.network.encoder import TEXT_WIDTH, Architecture, Network
+from g1_inertial_encoder.training.network.encoder import Architecture, Network
 from g1_inertial_encoder.training.takes import RecordedTake
 from g1_inertial_encoder.training.trainer import Trainer
 
@@ -66,11 +65,9 @@ def _retarget(folder: Path, seconds: int) -> Work:
 
 
 def _training_step(_: Path, rows: int) -> Work:
-    recording, rng, texts = walk(0, 20, 250), np.random.default_rng(0), torch.eye(8, TEXT_WIDTH)
-    attitude = Rotation.from_quat(recording.reference.orientation)
-    velocity = attitude.apply(recording.reference.velocity)
-    take = RecordedTake(recording.samples, recording.body, recording.reference.stamp, attitude, velocity)
-    example = make_example(take, Variation(), rng)[0]
+    recording, rng = walk(0, 20, 250), np.random.default_rng(0)
+    take = RecordedTake(recording.samples, recording.body, recording.reference)
+    example, texts = make_example(take, Variation(), rng, 0, 12), Alignment(np.eye(8, EMBEDDING_SIZE), np.ones(8))
     batch = Batches(lambda: example, rows, rng).next()
     trainer = Trainer(Network(Architecture()), Losses(Architecture.width, texts, texts), steps=100, learning_rate=1e-3)
     return lambda: trainer.learn(batch)

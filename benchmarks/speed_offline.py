@@ -55,8 +55,8 @@ def encoder() -> Row:
     """Our steps are those of a real run. The peer is the paper's trunk alone, without its tokenizer and heads."""
     recording, step, steps = walk(0, 24, 500), Encoder.step, []
 
-    def timed(*arguments: object) -> object:
-        started, reading = time.process_time(), step(*arguments)
+    def timed(*arguments: object, **options: object) -> object:
+        started, reading = time.process_time(), step(*arguments, **options)
         steps.append(time.process_time() - started)
         return reading
 

@@ -16,7 +16,7 @@ def subscriber(namespace: str, source: str) -> None:
     from unitree_hg.msg import LowState
 
     topics = {"lowstate": {"lowstate": LowState}, "standard": {"imu/data": Imu, "joint_states": JointState}}
-    _spin(namespace, [(kind, topic, lambda _: None, False) for topic, kind in topics[source].items()])
+    _spin(namespace, [(kind, topic, lambda _: None, False) for topic, kind in topics[source].items()], signal.SIG_DFL)
 
 
 def listener(namespace: str) -> None:
@@ -30,12 +30,14 @@ def listener(namespace: str) -> None:
     topics = [
         (Odometry, "odom", lambda data: heard.append((data, time.time())), True),
         (TFMessage, "/tf", lambda _: None, True),
-        (DiagnosticArray, "/diagnostics", lambda message: diagnostics.append(message), False),
+        (DiagnosticArray, "/diagnostics", lambda data: diagnostics.append(data), True),
     ]
-    _spin(namespace, topics)
+    _spin(namespace, topics, signal.default_int_handler)
     stamps = [deserialize_message(data, Odometry).header.stamp for data, _ in heard]
     odom = [(stamp.sec + stamp.nanosec / 1e9, arrival) for stamp, (_, arrival) in zip(stamps, heard)]
-    values = {entry.key: entry.value for entry in diagnostics[-1].status[0].values}
+    values = {
+        entry.key: entry.value for entry in deserialize_message(diagnostics[-1], DiagnosticArray).status[0].values
+    }
     print(json.dumps({"odom": odom, "lost": int(values["lost"])}))
 
 
@@ -89,12 +91,12 @@ def busy() -> None:
         pass
 
 
-def _spin(namespace: str, topics: list[tuple]) -> None:
+def _spin(namespace: str, topics: list[tuple], on_ctrl_c: object) -> None:
     import rclpy
     from rclpy.executors import ExternalShutdownException
 
     rclpy.init(args=[])
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGINT, on_ctrl_c)
     node = rclpy.create_node("peer", namespace=namespace)
     for kind, topic, callback, raw in topics:
         node.create_subscription(kind, topic, callback, 10, raw=raw)
@@ -104,5 +106,5 @@ def _spin(namespace: str, topics: list[tuple]) -> None:
 
 
 if __name__ == "__main__":
-    with suppress(KeyboardInterrupt):
-        globals()[sys.argv[1]](*sys.argv[2:])
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    globals()[sys.argv[1]](*sys.argv[2:])
