@@ -10,6 +10,7 @@ from g1_inertial_encoder.core.rotations import EYE, chain, exp, to_matrix
 from g1_inertial_encoder.core.samples import Samples
 
 GRAVITY = 9.81
+_EVEN_WITHIN = 1e-8  # s
 
 
 @dataclass
@@ -34,8 +35,27 @@ def integrate(samples: Samples, before: Track | None = None) -> Track:
     half_steps = 0.5 * (time[1:] - time[:-1])[:, None]
     rotation = chain(np.concatenate([before.rotation[-1:], exp((gyro[1:] + gyro[:-1]) * half_steps)]))
     rates = np.concatenate([rotation, rotation @ accel[:, :, None]], axis=2)
-    integrals = before.integrals[-1] + ((rates[1:] + rates[:-1]) * half_steps[:, None]).cumsum(axis=0)
-    return Track(**vars(samples), rotation=rotation[1:], integrals=integrals)
+    gains = (rates[1:] + rates[:-1]) * half_steps[:, None]
+    bends = _bends(before, samples)
+    if bends is not None:
+        gains[:, :, 3:] += rotation[:-1] @ bends[:, :, None]
+    return Track(**vars(samples), rotation=rotation[1:], integrals=before.integrals[-1] + gains.cumsum(axis=0))
+
+
+def _bends(before: Track, samples: Samples) -> np.ndarray | None:
+    """What the trapezoid rule misses of each step's gain in velocity, where a lost sample makes the steps uneven.
+
+    Between even steps its errors cancel. Without this, losing a fifth of the samples adds half to the error.
+    """
+    rows = [max(-2, -len(before)), -1]
+    time = np.concatenate([before.time[rows], samples.time])
+    steps = time[1:] - time[:-1]
+    uneven = steps[1:] - steps[:-1]
+    if abs(uneven).max() < _EVEN_WITHIN:
+        return None
+    accel = np.concatenate([before.accel[rows], samples.accel])
+    slopes = (accel[1:] - accel[:-1]) / np.maximum(steps, 5e-4)[:, None]
+    return (steps[1:, None] * slopes[:-1] + steps[:-1, None] * slopes[1:]) * uneven[:, None] / 12
 
 
 def own_attitude(samples: Samples) -> np.ndarray | None:
