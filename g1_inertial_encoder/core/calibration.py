@@ -59,9 +59,9 @@ class Calibration:
         time, joints = window.time - window.time[0], window.joints
         signals = np.ones((4, *joints.shape))
         # A first-order lag in closed form, which goes on from where it was in the window before.
-        overlap = (self._time == window.time[0]).nonzero()[0]
+        overlap = self._time.searchsorted(window.time[0])
         growth = np.exp(time / LOAD_SECONDS)[:, None]
-        signals[_FLEX, 0] = self._signals[_FLEX, overlap[0]] if len(overlap) else window.torque[0]
+        signals[_FLEX, 0] = self._signals[_FLEX, overlap] if overlap < len(self._time) else window.torque[0]
         signals[_FLEX, 1:] = 0.5 * (growth[1:] - growth[:-1]) * (window.torque[1:] + window.torque[:-1])
         signals[_FLEX] = signals[_FLEX].cumsum(axis=0) / growth
         signals[_BACKLASH] = np.tanh(signals[_FLEX] / SLACK_TORQUE)

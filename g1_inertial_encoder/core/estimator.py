@@ -22,6 +22,7 @@ from g1_inertial_encoder.core.strapdown import Track, begin, integrate, own_atti
 from g1_inertial_encoder.core.tokenizer import TOKEN_SPAN, Token, Tokenizer
 from g1_inertial_encoder.core.transport import transport
 
+_FINEST_KINEMATICS = 0.0065  # s
 _TOKENS_PER_CAPTION = 8
 _SURE_TURN = 0.1  # rad; after a break that leaves less doubt, the tokenizer still knows where up is
 
@@ -75,14 +76,14 @@ class Estimator:
                 states += self._take(run)
         return States.join(states) if states else States.none()
 
-    def _step(self, window: Track, tokenizer: Tokenizer) -> None:
+    def _step(self, every_sample: Track, tokenizer: Tokenizer) -> None:
         """One token."""
-        calibration = self._fusion.calibration
+        calibration, window = self._fusion.calibration, _thinned(every_sample)
         poses, straightening = self.body.site_poses(calibration.link_angles(window)), calibration.straightening
         motion = transport(window.time, window.rotation @ straightening, window.accel @ straightening, poses)
         token = tokenizer.pool(window.time[1:-1], motion)
         reading = self._encoder.step(token, self.body.present, kinematic=True, has_torque=bool(window.torque.any()))
-        self._fusion.correct(reading, token, window)
+        self._fusion.correct(reading, token, window, every_sample)
         self._report(reading, token, window, tokenizer.count)
 
     def _take(self, run: Samples) -> list[States]:
@@ -125,6 +126,13 @@ class Estimator:
             self._on_caption(self._vocabulary.caption(start, end, reading.embedding))
         if self._on_own_velocity:
             self._on_own_velocity(*_own_velocity(reading, token, window[1:-1], self.body))
+
+
+def _thinned(window: Track) -> Track:
+    """Kinematics are costly, and gain nothing from samples closer than this. The IMU's integrals keep them all."""
+    count = len(window)
+    stride = int(_FINEST_KINEMATICS * count / (window.time[-1] - window.time[0]))
+    return window if stride < 2 else window[np.array([0, *range(1, count - 2, stride), count - 2, count - 1])]
 
 
 def _own_velocity(reading: Reading, token: Token, pooled: Track, body: Body) -> tuple[float, np.ndarray]:

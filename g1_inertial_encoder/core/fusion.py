@@ -34,7 +34,8 @@ class Fusion:
         monitor = self._monitor
         return [self._trajectory.follow(track, monitor.status, monitor.reason)] if self._trajectory else []
 
-    def correct(self, reading: Reading, token: Token, window: Track) -> None:
+    def correct(self, reading: Reading, token: Token, window: Track, every_sample: Track) -> None:
+        """`window` holds those of the token's samples that were pooled."""
         self._tokens += 1
         if self._tokens < _TOKENS_BEFORE_FILTER:
             return
@@ -43,7 +44,7 @@ class Fusion:
             self.filter = Filter(window[-1], token.level, 0.3 if orientation is None else 0.03, len(calibration.values))
             calibration.values = self.filter.values[CALIBRATION]  # a view: the filter learns them in place
         fusion = self.filter
-        fusion.advance(window)
+        fusion.advance(every_sample)
         before = fusion.attitude
 
         if monitor.imu_frozen(window):
