@@ -19,7 +19,6 @@ _LONGEST_DOUBT = 3.0  # s; a longer break can leave no less known
 @dataclass
 class Break:
     cause: str
-    seconds: float
     turn: np.ndarray  # (3, 3) of the IMU
     turn_sigma: float
     velocity_sigma: float
@@ -34,4 +33,4 @@ def bridge(before: Samples, after: Samples, cause: str) -> Break:
     else:
         turn = pin.exp3(0.5 * (before.gyro[-1] + after.gyro[0]) * min(seconds, _LONGEST_TURN))
         turn_sigma = 0.01 + 0.3 * doubted
-    return Break(cause, seconds, turn, turn_sigma, 2.0 if cause == SATURATION else min(2.0, 2.5 * seconds))
+    return Break(cause, turn, turn_sigma, 2.0 if cause == SATURATION else min(2.0, 2.5 * seconds))

@@ -68,8 +68,7 @@ class Fusion:
         if self.filter:
             self.filter.advance(window)
             self.filter.skip_to(first)
-            speed, turn = interruption.velocity_sigma, interruption.turn_sigma
-            self.filter.doubt(speed, min(turn, 0.3), turn, position=0.5 * speed * interruption.seconds)
+            self.filter.doubt(interruption.velocity_sigma, min(interruption.turn_sigma, 0.3), interruption.turn_sigma)
             self._monitor.complain(interruption.cause)
             self._publish(self.filter, self.filter.attitude)
 

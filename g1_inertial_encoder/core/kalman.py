@@ -1,6 +1,7 @@
 """The Kalman filter: the IMU carries the state, and each token's reading corrects it.
 
 The error state is invariant: the velocity's error is taken after the attitude's, so heading stays unobservable.
+Position is no part of it, as nothing measures it; the trajectory integrates it.
 """
 
 from __future__ import annotations
@@ -15,11 +16,11 @@ from g1_inertial_encoder.core.rotations import EYE, skew
 from g1_inertial_encoder.core.strapdown import GRAVITY, Track
 from g1_inertial_encoder.core.tokenizer import TOKEN_SPAN, Token
 
-ATTITUDE, VELOCITY, POSITION = slice(0, 3), slice(3, 6), slice(6, 9)
-GYRO_BIAS, ACCEL_BIAS = slice(9, 12), slice(12, 15)
-SLOW_ERROR = slice(15, 19)  # of the encoder, in units of the size that it states
-COMPASS, COMPASS_DRIFT = 19, 20  # the heading of the IMU's own quaternion, less ours; and its rate
-CALIBRATION = slice(21, None)
+ATTITUDE, VELOCITY = slice(0, 3), slice(3, 6)
+GYRO_BIAS, ACCEL_BIAS = slice(6, 9), slice(9, 12)
+SLOW_ERROR = slice(12, 16)  # of the encoder, in units of the size that it states
+COMPASS, COMPASS_DRIFT = 16, 17  # the heading of the IMU's own quaternion, less ours; and its rate
+CALIBRATION = slice(18, None)
 
 # Standard deviations in SI units: of each part at the start, and of its walk in one second.
 _GYRO_BIAS_SIGMA, _ACCEL_BIAS_SIGMA = np.array([0.005, 0.005, 0.01]), 0.15
@@ -81,7 +82,6 @@ class Filter:
         move[ATTITUDE, GYRO_BIAS] = move[VELOCITY, ACCEL_BIAS] = -swept
         move[VELOCITY, ATTITUDE] = step * _GRAVITY_SKEW
         move[VELOCITY, GYRO_BIAS] = -(velocity_skew + 0.5 * step * _GRAVITY_SKEW) @ swept
-        move[POSITION, ATTITUDE], move[POSITION, VELOCITY] = -step * velocity_skew, step * EYE
         move[SLOW_ERROR, SLOW_ERROR] *= kept
         move[COMPASS, COMPASS_DRIFT] = step
 
@@ -136,10 +136,10 @@ class Filter:
         sensitivity = self._identity[[2]] + self._identity[COMPASS]
         self._update(np.array([surprise]), sensitivity, np.array([_COMPASS_NOISE**2]))
 
-    def doubt(self, velocity: float, tilt: float = 0, heading: float = 0, position: float = 0, bias: float = 0) -> None:
+    def doubt(self, velocity: float, tilt: float = 0, heading: float = 0, bias: float = 0) -> None:
         """Widen the covariance by these standard deviations. `bias` is a share of the biases' first uncertainty."""
         sigmas = np.zeros(len(self.values))
-        sigmas[ATTITUDE], sigmas[VELOCITY], sigmas[POSITION] = (tilt, tilt, heading), velocity, position
+        sigmas[ATTITUDE], sigmas[VELOCITY] = (tilt, tilt, heading), velocity
         sigmas[GYRO_BIAS], sigmas[ACCEL_BIAS] = bias * _GYRO_BIAS_SIGMA, bias * _ACCEL_BIAS_SIGMA
         self.covariance += np.diag(sigmas**2)
 
@@ -148,9 +148,9 @@ class Filter:
         self.now, self._has_compass = now, False
 
     def start_from_here(self, turn: np.ndarray) -> None:
-        """Turn the level frame about the vertical, and take heading and position as known: they define `odom`."""
+        """Turn the level frame about the vertical, and take the heading as known: it defines `odom`."""
         move = self._identity.copy()
-        move[ATTITUDE, ATTITUDE], move[VELOCITY, VELOCITY], move[POSITION, POSITION] = turn * [[1], [1], [0]], turn, 0
+        move[ATTITUDE, ATTITUDE], move[VELOCITY, VELOCITY] = turn * [[1], [1], [0]], turn
         self.covariance = move @ self.covariance @ move.T
         self.frame, self.velocity, self._has_compass = turn @ self.frame, turn @ self.velocity, False
 
@@ -161,7 +161,6 @@ class Filter:
         inverse = np.linalg.inv(spread)
         excess = float(surprise @ inverse @ surprise) / _GATE
         gain = shared @ inverse / max(1.0, excess)
-        gain[POSITION] = 0  # the published position follows the velocity alone, and its covariance must say so
         change = gain @ (0.5 * spread @ gain.T - shared.T)  # Joseph's form, which holds for any gain
         self.covariance += change + change.T
         correction = gain @ surprise

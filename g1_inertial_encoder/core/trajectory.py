@@ -6,12 +6,14 @@ import numpy as np
 import pinocchio as pin
 
 from g1_inertial_encoder.core.calibration import MOUNTING, MOUNTING_SIGMA
-from g1_inertial_encoder.core.kalman import ATTITUDE, CALIBRATION, GYRO_BIAS, POSITION, VELOCITY, Filter
+from g1_inertial_encoder.core.kalman import ATTITUDE, CALIBRATION, GYRO_BIAS, VELOCITY, Filter
 from g1_inertial_encoder.core.rotations import exp, skew, to_quaternions
 from g1_inertial_encoder.core.states import States, Status
 from g1_inertial_encoder.core.strapdown import Track
 
 _BLEND_SECONDS = 0.2
+# The position's error is told as a random walk on the velocity's. This length suits spans of 1 to 10 s best.
+_WALK_SECONDS = 0.6
 _LONGEST_COAST = 1.0  # s; across a longer gap, the last velocity says nothing
 _MOUNTING = slice(CALIBRATION.start + MOUNTING.start, CALIBRATION.start + MOUNTING.stop)
 # Of the pose, then the twist: noise in the newest samples, which the filter has not seen.
@@ -30,21 +32,25 @@ class Trajectory:
 
     def take_correction(self, before: np.ndarray, straightening: np.ndarray) -> None:
         """The filter's attitude has stepped from `before`. Hide the step, and let it in gradually."""
-        hidden = pin.exp3(self._unblended * np.exp((self._corrected - self._time) / _BLEND_SECONDS))
+        hidden = pin.exp3(self._unblended * np.exp((self._corrected - self._filter.now.time) / _BLEND_SECONDS))
         shown = hidden @ before @ self._from_base
         self._from_base = straightening @ self._nominal_from_base
         self._lever_skew = skew(self._from_base @ self._lever)
         imu = self._filter.attitude
         base = imu @ self._from_base
-        self._unblended, self._corrected = pin.log3(shown @ base.T), self._time
+        elapsed = self._filter.now.time - self._corrected
+        self._unblended, self._corrected = pin.log3(shown @ base.T), self._filter.now.time
 
         errors = np.zeros((12, len(self._filter.values)))
-        errors[:3, POSITION] = errors[3:6, ATTITUDE] = np.eye(3)
+        errors[3:6, ATTITUDE] = np.eye(3)
         errors[3:6, _MOUNTING] = -MOUNTING_SIGMA * imu
         errors[6:9, VELOCITY] = base.T
         errors[6:9, _MOUNTING] = -MOUNTING_SIGMA * base.T @ skew(self._filter.velocity) @ imu
         errors[9:, GYRO_BIAS] = self._from_base.T
-        self._covariance = (errors @ self._filter.covariance @ errors.T + _LEAST_VARIANCES)[None]
+        covariance = errors @ self._filter.covariance @ errors.T + _LEAST_VARIANCES
+        walked = _WALK_SECONDS * elapsed * base @ covariance[6:9, 6:9] @ base.T
+        covariance[:3, :3] = self._covariance[0, :3, :3] + walked
+        self._covariance = covariance[None]
 
     def follow(self, track: Track, status: Status, reason: str) -> States:
         fusion = self._filter
