@@ -97,20 +97,21 @@ def caption_table(model: Path, bags: list[Path]) -> str:
 
 
 def worn_table(encoder: Encoder, folder: Path) -> str:
+    """Against the optical reference."""
     with np.load(folder / "lower_back.npz") as recordings:
         speeds = {name: worn_speeds(encoder, values) for name, values in recordings.items()}
     with (folder / "speed.csv").open(newline="") as file:
-        references = [row for row in csv.DictReader(file) if np.isfinite(float(row["speed_mps"] or "nan"))]
+        references = [row for row in csv.DictReader(file) if row["reference"] == "Stereophoto" and row["speed_mps"]]
     rows = []
-    for source, level in sorted({(row["reference"], row["level"]) for row in references}):
+    for level in ("bout", "stride"):
         pairs = []
-        for row in (row for row in references if (row["reference"], row["level"]) == (source, level)):
-            tokens = slice(*(round(float(row[edge]) / TOKEN_SPAN) for edge in ("start_s", "end_s")))
-            pairs.append((speeds[row["recording"]][tokens].mean(), float(row["speed_mps"])))
+        for row in (row for row in references if row["level"] == level):
+            start, end = (round(float(row[edge]) / TOKEN_SPAN) for edge in ("start_s", "end_s"))
+            pairs.append((speeds[row["recording"]][start:end].mean(), float(row["speed_mps"])))
         found, true = np.transpose(pairs)
         figures = true.mean(), abs(found - true).mean(), (found - true).mean()
-        rows.append([source, level, str(len(pairs)), *(f"{figure:.2f}" for figure in figures)])
-    return markdown_table(["Reference", "Per", "Count", "True speed, m/s", "Mean absolute error", "Mean error"], rows)
+        rows.append([level, str(len(pairs)), *(f"{figure:.2f}" for figure in figures)])
+    return markdown_table(["Per", "Count", "True speed, m/s", "Mean absolute error", "Mean error"], rows)
 
 
 def worn_speeds(encoder: Encoder, values: np.ndarray) -> np.ndarray:

@@ -92,10 +92,10 @@ def _typed(name: str, entries: dict[str, Any]) -> Profile:
         base_frame=str(entries["base_frame"]),
         imu_frame=str(entries["imu_frame"]),
         sites={site: _site(**where) for site, where in entries["sites"].items()},
-        sole_depth=float(entries["sole_depth"]),
+        sole_depth=_number(entries["sole_depth"]),
         imu_offset=_vector(entries.get("imu_offset", Profile.imu_offset)),
         forward=_vector(entries.get("forward", Profile.forward)),
-        neutral_pose={joint: float(angle) for joint, angle in entries.get("neutral_pose", {}).items()},
+        neutral_pose={joint: _number(angle) for joint, angle in entries.get("neutral_pose", {}).items()},
         locked_joints=tuple(entries.get("locked_joints", ())),
     )
 
@@ -107,4 +107,10 @@ def _site(link: str, offset: Any = Site.offset) -> Site:
 def _vector(values: Any) -> tuple[float, ...]:
     if len(values) != 3:
         raise ValueError(f"{values} is not three numbers")
-    return tuple(map(float, values))
+    return tuple(map(_number, values))
+
+
+def _number(value: Any) -> float:
+    if not math.isfinite(float(value)):
+        raise ValueError(f"{value} is not a finite number")
+    return float(value)

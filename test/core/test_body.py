@@ -68,6 +68,7 @@ def test_a_profile_saved_on_windows_opens(tmp_path, encoding):
         ({"sites": {"tail": {"link": "pelvis"}}}, "the site 'tail'.*left_foot"),
         ({"sites": {"head": {"link": "torso_link"}}}, "left_foot and right_foot"),
         ({"imu_offset": [0, 1]}, "not three numbers"),
+        ({"sole_depth": float("nan")}, "not a finite number"),
         ({"forward": [0, 0, 1]}, "level unit vector"),
         ({"locked_joints": ["neck"]}, "no joint 'neck'"),
     ],

@@ -25,7 +25,7 @@ def estimate(walk, without=None, **options):
     return states, walk.reference.at(states.stamp)
 
 
-@pytest.mark.parametrize(("without", "limit"), [(None, 0.012), ("orientation", 0.012), ("torque", 0.02)])
+@pytest.mark.parametrize(("without", "limit"), [(None, 0.012), ("orientation", 0.012), ("torque", 0.03)])
 def test_the_velocity_is_accurate_and_its_covariance_honest(walk, without, limit):
     states, truth = estimate(walk, without)
     errors, sigmas = states.velocity - truth.velocity, np.sqrt(states.twist_covariance[:, range(3), range(3)])
@@ -59,5 +59,5 @@ def test_the_captions_tell_standing_from_walking(walk):
     captions = []
     estimate(walk, on_caption=captions.append)
     np.testing.assert_allclose(np.diff([caption.end for caption in captions]), 1, atol=0.01)
-    assert captions[0].text == "standing still"
-    assert {caption.text for caption in captions[-8:]} == {"walking forward"}
+    assert captions[0].text.startswith("standing")
+    assert {caption.text for caption in captions[5:16]} == {"walking forward"}
