@@ -53,7 +53,7 @@ class Estimator:
     def reset(self) -> None:
         """Start a new `odom` frame with the next sample."""
         self._screen, self._fusion = Screen(self.body.joint_names), Fusion(self.body, self._rate)
-        self._window: Track | None = None  # the samples that the next token needs, so far
+        self._pieces: list[Track] = []  # the samples that the next token needs, so far
         self._tokenizer: Tokenizer | None = None
         self._up: np.ndarray | None = None
 
@@ -69,7 +69,7 @@ class Estimator:
         """The states that fall due in these samples, which may be none."""
         states = []
         for run, cause in self._screen.runs(samples):
-            if cause or self._window is None:
+            if cause or not self._pieces:
                 states += self._restart(run, cause)
                 run = run[1:]
             if len(run):
@@ -88,9 +88,11 @@ class Estimator:
 
     def _take(self, run: Samples) -> list[States]:
         """Publish up to the end of each token, and only then let that token correct the filter."""
-        assert self._window
-        unshown = integrate(run, self._window)
-        window, states = Track.join([self._window, unshown]), []
+        unshown = integrate(run, self._pieces[-1])
+        self._pieces.append(unshown)
+        if self._tokenizer and len(unshown) > 1 and unshown.time[-2] <= self._tokenizer.end:
+            return self._fusion.follow(unshown)
+        window, states = Track.join(self._pieces), []
         tokenizer = self._tokenizer = self._tokenizer or self._new_tokenizer(window[:2])
         # Transport needs one more sample on each side than the tokenizer.
         while (rows := tokenizer.rows(window.time)).stop < len(window):
@@ -98,19 +100,20 @@ class Estimator:
             states += self._fusion.follow(unshown[:due])
             self._step(window[rows.start - 1 : rows.stop + 1], tokenizer)
             window, unshown = window[rows.start :], unshown[due:]
-        self._window = window
+        self._pieces = [window]
         return states + self._fusion.follow(unshown) if len(unshown) else states
 
     def _restart(self, run: Samples, cause: str) -> list[States]:
         """Begin the tokens afresh with the run's first sample, at the start or after a break."""
-        if self._window is None:
+        if not self._pieces:
             first = begin(run)
         else:
-            interruption = bridge(self._window, run, cause)
-            first = begin(run, self._window.rotation[-1] @ interruption.turn)
-            self._fusion.resume(self._window, first[0], interruption)
+            window = Track.join(self._pieces)
+            interruption = bridge(window, run, cause)
+            first = begin(run, window.rotation[-1] @ interruption.turn)
+            self._fusion.resume(window, first[0], interruption)
             self._up = self._tokenizer.up if self._tokenizer and interruption.turn_sigma < _SURE_TURN else None
-        self._window, self._tokenizer = first, None
+        self._pieces, self._tokenizer = [first], None
         self._encoder.reset()
         return self._fusion.follow(first)
 

@@ -29,33 +29,23 @@ def begin(samples: Samples, rotation: np.ndarray = EYE) -> Track:
 def integrate(samples: Samples, before: Track | None = None) -> Track:
     """Carry on from the last row of `before`, or start a new gyro frame."""
     before = before or begin(samples)
-    time = np.concatenate([before.time[-1:], samples.time])
+    # One sample further back than the first step needs, or the same one twice where there is no other.
+    tail = slice(-2, None) if len(before) > 1 else [0, 0]
+    time = np.concatenate([before.time[tail], samples.time])
+    accel = np.concatenate([before.accel[tail], samples.accel])
     gyro = np.concatenate([before.gyro[-1:], samples.gyro])
-    accel = np.concatenate([before.accel[-1:], samples.accel])
-    half_steps = 0.5 * (time[1:] - time[:-1])[:, None]
+    steps = (time[1:] - time[:-1])[:, None]
+    half_steps = 0.5 * steps[1:]
     rotation = chain(np.concatenate([before.rotation[-1:], exp((gyro[1:] + gyro[:-1]) * half_steps)]))
-    rates = np.concatenate([rotation, rotation @ accel[:, :, None]], axis=2)
+    rates = np.concatenate([rotation, rotation @ accel[1:, :, None]], axis=2)
     gains = (rates[1:] + rates[:-1]) * half_steps[:, None]
-    bends = _bends(before, samples)
-    if bends is not None:
-        gains[:, :, 3:] += rotation[:-1] @ bends[:, :, None]
-    return Track(**vars(samples), rotation=rotation[1:], integrals=before.integrals[-1] + gains.cumsum(axis=0))
-
-
-def _bends(before: Track, samples: Samples) -> np.ndarray | None:
-    """What the trapezoid rule misses of each step's gain in velocity, where a lost sample makes the steps uneven.
-
-    Between even steps its errors cancel. Without this, losing a fifth of the samples adds half to the error.
-    """
-    rows = [max(-2, -len(before)), -1]
-    time = np.concatenate([before.time[rows], samples.time])
-    steps = time[1:] - time[:-1]
     uneven = steps[1:] - steps[:-1]
-    if abs(uneven).max() < _EVEN_WITHIN:
-        return None
-    accel = np.concatenate([before.accel[rows], samples.accel])
-    slopes = (accel[1:] - accel[:-1]) / np.maximum(steps, 5e-4)[:, None]
-    return (steps[1:, None] * slopes[:-1] + steps[:-1, None] * slopes[1:]) * uneven[:, None] / 12
+    if np.vdot(uneven, uneven) > _EVEN_WITHIN**2:
+        # The trapezoid rule's errors cancel only between even steps, and a lost sample must not look like a push.
+        slopes = (accel[1:] - accel[:-1]) / np.maximum(steps, 5e-4)
+        missed = (steps[1:] * slopes[:-1] + steps[:-1] * slopes[1:]) * uneven / 12
+        gains[:, :, 3:] += rotation[:-1] @ missed[:, :, None]
+    return Track(**vars(samples), rotation=rotation[1:], integrals=before.integrals[-1] + gains.cumsum(axis=0))
 
 
 def own_attitude(samples: Samples) -> np.ndarray | None:

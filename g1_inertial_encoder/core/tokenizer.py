@@ -51,9 +51,14 @@ class Tokenizer:
         """Of the next token."""
         return self._start + self.count * TOKEN_SPAN
 
+    @property
+    def end(self) -> float:
+        """Of the next token's last triangle."""
+        return self.start + TOKEN_SPAN + KNOT_SPAN
+
     def rows(self, time: np.ndarray) -> slice:
         """The samples that the next token needs. The slice ends past `time` while some are still to come."""
-        first, last = time.searchsorted((self.start, self.start + _CORNERS[-1]), side="right")
+        first, last = time.searchsorted((self.start, self.end), side="right")
         return slice(first - 1, last + 1)
 
     def pool(self, time: np.ndarray, motion: np.ndarray) -> Token:

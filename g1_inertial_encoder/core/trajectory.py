@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import pinocchio as pin
 
@@ -66,11 +68,13 @@ class Trajectory:
         position = self._position + 0.5 * (steps * (velocity + before)).cumsum(axis=0)
         self._time, self._position, self._velocity = time[-1], position[-1], velocity[-1]
 
-        rows = self._due(time)
+        rows: Any = self._due(time)
         count = len(rows)
         if not count:
             return States.none()
-        turn, fading = turn[rows], np.exp((self._corrected - track.time[rows]) / _BLEND_SECONDS)[:, None]
+        if count == 1:  # as in a node; a slice is much cheaper than a list of rows
+            rows = slice(rows[0], rows[0] + 1)
+        turn, fading = turn[rows], np.exp((self._corrected - track.time[rows, None]) / _BLEND_SECONDS)
         true, shown = exp(np.array([turn, turn + fading * self._unblended])) @ (attitude[rows] @ self._from_base)
         covariance = self._covariance.repeat(count, axis=0)
         return States(
