@@ -55,6 +55,8 @@ class Fusion:
             accepted = fusion.correct(reading, token, window, calibration.sensitivity(window, token, reading))
             if monitor.keeps_rejecting(accepted):
                 fusion.doubt(velocity=0.1, tilt=0.02, bias=0.3)
+            elif monitor.disagreeing:
+                fusion.doubt(velocity=0.05)
         if orientation is not None:
             fusion.follow_compass(orientation)
 

@@ -9,6 +9,7 @@ from g1_inertial_encoder.core.strapdown import Track
 
 _SETTLING_TOKENS = 8
 _REJECTIONS_IN_A_RUN = 4
+_FEW_REJECTED, _MANY_REJECTED, _REJECTION_MEMORY = 0.06, 0.15, 40  # shares of about that many tokens
 _UNSURE_SIGMA, _UNSURE_UNTIL_LOST = 0.25, 16  # m/s; tokens or breaks in a row
 _STIRRED_RATE = 0.15  # rad/s; legs that carry a pelvis which turns this fast cannot be perfectly still
 
@@ -18,7 +19,8 @@ class Monitor:
         self.status, self.reason = Status.INITIALISING, "the filter is settling"
         self._tokens_to_wait = _SETTLING_TOKENS
         self._rejections = self._unsure = 0
-        self._joints_frozen = False
+        self._rejected_share = 0.0
+        self.disagreeing = self._joints_frozen = False
 
     def complain(self, reason: str, status: Status = Status.DEGRADED) -> None:
         self.status, self.reason, self._tokens_to_wait = status, reason, _SETTLING_TOKENS
@@ -39,10 +41,14 @@ class Monitor:
         return bool(frozen)
 
     def keeps_rejecting(self, accepted: bool) -> bool:
+        """True in a run of rejected readings. Frequent ones, as from a wrongly mounted IMU, set `disagreeing` too."""
         self._rejections = 0 if accepted else self._rejections + 1
-        if self._rejections >= _REJECTIONS_IN_A_RUN:
+        self._rejected_share += ((not accepted) - self._rejected_share) / _REJECTION_MEMORY
+        self.disagreeing = self._rejected_share > (_FEW_REJECTED if self.disagreeing else _MANY_REJECTED)
+        in_a_run = self._rejections >= _REJECTIONS_IN_A_RUN
+        if in_a_run or self.disagreeing:
             self.complain("the encoder and the IMU disagree")
-        return self._rejections >= _REJECTIONS_IN_A_RUN
+        return in_a_run
 
     def judge(self, velocity_sigma: float) -> None:
         self._tokens_to_wait -= 1

@@ -141,6 +141,14 @@ def test_frozen_readings_give_no_confident_estimate(frozen):
     assert states.twist_covariance[-1, 0, 0] > 0.1
 
 
+def test_an_imu_whose_axes_are_not_the_bodys_gives_no_confident_estimate():
+    samples, turn = squats(10), Rotation.from_euler("z", 90, degrees=True)
+    samples.gyro, samples.accel = turn.apply(samples.gyro), turn.apply(samples.accel)
+    states = during(estimate(samples), 4)
+    assert (states.status >= Status.DEGRADED).all()
+    assert states.twist_covariance[:, 0, 0].min() > 0.05**2
+
+
 def test_a_placeholder_quaternion_counts_as_none():
     samples = squats(3)
     samples.orientation[:] = [0, 0, 0, 1]
