@@ -35,6 +35,7 @@ setup(
     extras_require={
         "demo": ["matplotlib>=3.6"],
         "train": ["huggingface_hub", "onnx", "tokenizers", "torch"],
+        "study": ["contourpy", "scikit-learn"],  # beside train, for the map
         "text": ["huggingface_hub", "tokenizers"],
         "test": ["pytest<9"],  # pytest 9 breaks launch_testing; colcon looks for pytest here
     },

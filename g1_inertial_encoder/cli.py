@@ -10,8 +10,9 @@ from g1_inertial_encoder.core.errors import InertialError
 from g1_inertial_encoder.evaluation import caption_commands, commands
 from g1_inertial_encoder.training import commands as training_commands
 from g1_inertial_encoder.training import motion_commands
+from g1_inertial_encoder.training.study import commands as study_commands
 
-_COMMANDS = commands, caption_commands, motion_commands, training_commands
+_COMMANDS = commands, caption_commands, motion_commands, training_commands, study_commands
 _EXAMPLES = """examples:
   g1-inertial check                       test the installation, without a robot
   g1-inertial replay my_bag --out result  odometry and a report from a rosbag, without ROS

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,8 +17,8 @@ _LONGEST_EXAMPLE = 7.0  # s
 
 
 class Corpus:
-    def __init__(self, takes: list[Take], rng: np.random.Generator) -> None:
-        self._takes, self._rng = takes, rng
+    def __init__(self, takes: list[Take], rng: np.random.Generator, samples_per_token: int | None = None) -> None:
+        self._takes, self._rng, self._samples_per_token = takes, rng, samples_per_token
         self.captions = sorted({take.caption for take in takes} - {""})
         self._weights = _moment_weights(takes)
         self.caption_shares = np.zeros(len(self.captions))
@@ -31,14 +32,15 @@ class Corpus:
         rng = self._rng
         index = rng.choice(len(self._takes), p=self._chances)
         take, weights = self._takes[index], self._weights[index]
-        variation = Variation.draw(rng, take.kind)
+        variation = replace(Variation.draw(rng, take.kind), samples_per_token=self._samples_per_token)
         span = TOKEN_SPAN * variation.speed  # of one token, in the take's time
         moment = TOKEN_SPAN * rng.choice(len(weights), p=weights / weights.sum())
         length = _LONGEST_EXAMPLE * variation.speed
         first = int(max(0, min(moment - rng.uniform(0.3, 1) * length, take.duration - length)) / span)
 
         example = make_example(take, variation, rng, first * span, _LONGEST_EXAMPLE)
-        example.phrase[:] = _phrases(take, variation)[first : first + len(example)]
+        if not self._samples_per_token:  # phrases are labelled by time
+            example.phrase[:] = _phrases(take, variation)[first : first + len(example)]
         example.phrase[: BLIND_TOKENS if first else 0] = UNCLEAR
         example.description[:] = self.captions.index(take.caption) if take.caption else UNCLEAR
         return example

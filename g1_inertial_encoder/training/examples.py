@@ -11,7 +11,7 @@ from g1_inertial_encoder.core.block import Block
 from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.core.sites import FEET
 from g1_inertial_encoder.core.strapdown import GRAVITY, integrate
-from g1_inertial_encoder.core.tokenizer import KNOT_SPAN, KNOTS, Tokenizer
+from g1_inertial_encoder.core.tokenizer import KNOT_SPAN, KNOTS, TOKEN_SPAN, Tokenizer
 from g1_inertial_encoder.core.transport import AXES, RATE, VELOCITY, transport
 from g1_inertial_encoder.training import sensors
 from g1_inertial_encoder.training.takes import ImuMotion, Take
@@ -55,6 +55,7 @@ class Variation:
     severity: float = 0.0
     has_torque: bool = True
     knows_up: bool = True  # as with an IMU that has a quaternion, or in the middle of a long stream
+    samples_per_token: int | None = None  # an ablation: samples are counted, and their stamps are not read
 
     @classmethod
     def draw(cls, rng: np.random.Generator, kind: str) -> Variation:
@@ -103,10 +104,12 @@ def make_example(take: Take, variation: Variation, rng: np.random.Generator, sta
     motion, stamps = transport(stamps, track.rotation, accel, poses), stamps[1:-1]
     to_gyro_frame = (track.rotation @ truth.attitude.transpose(0, 2, 1))[1:-1]
     up = to_gyro_frame[0, :, 2] + rng.normal(0, 0.015 * variation.severity, 3)
-    tokenizer = Tokenizer(stamps[0], up if variation.knows_up else None)
+    counted = variation.samples_per_token
+    clock = stamps[0] + np.arange(len(stamps)) * TOKEN_SPAN / counted if counted else stamps
+    tokenizer = Tokenizer(clock[0], up if variation.knows_up else None)
     tokens, velocities, spans = [], [], []
-    while (rows := tokenizer.rows(stamps)).stop <= len(stamps):
-        tokens.append(tokenizer.pool(stamps[rows], motion[rows]))
+    while (rows := tokenizer.rows(clock)).stop <= len(stamps):
+        tokens.append(tokenizer.pool(clock[rows], motion[rows]))
         velocities.append(tokens[-1].weights @ truth.velocity[1:-1][rows])
         spans.append((rows.start, rows.stop - 1))
 
@@ -114,9 +117,10 @@ def make_example(take: Take, variation: Variation, rng: np.random.Generator, sta
     firsts, lasts = np.transpose(spans)
     from_world = level @ to_gyro_frame[(firsts + lasts) // 2]
     velocity = np.concatenate(velocities)
-    path = KNOT_SPAN * velocity.cumsum(axis=0)[KNOTS - 1 :: KNOTS]
+    knot_times = np.interp(clock[0] + KNOT_SPAN * np.arange(len(velocity) + 2), clock, stamps)
+    path = (np.diff(knot_times[:-1])[:, None] * velocity).cumsum(axis=0)[KNOTS - 1 :: KNOTS]
     earlier = np.maximum(np.arange(count)[:, None] - DISPLACEMENT_TOKENS, 0)
-    clean = _clean_motion(varied, stamps[0], velocity, variation.gravity).reshape(
+    clean = _clean_motion(varied, knot_times, velocity, variation.gravity).reshape(
         count, KNOTS, 3, -1, len(take.present)
     )
     last = clean[:, -1]
@@ -163,9 +167,8 @@ def _sense(
     return gyro, accel, poses
 
 
-def _clean_motion(take: _Varied, start: float, velocity: np.ndarray, gravity: float) -> np.ndarray:
-    """The true channels at each knot, on the world's axes."""
-    time = start + KNOT_SPAN * np.arange(len(velocity) + 2)
+def _clean_motion(take: _Varied, time: np.ndarray, velocity: np.ndarray, gravity: float) -> np.ndarray:
+    """The true channels at each knot, on the world's axes. `time` has one more knot at each end."""
     attitude = take.imu(time).attitude
-    force = np.pad(np.gradient(velocity, KNOT_SPAN, axis=0), ((1, 1), (0, 0))) + [0, 0, gravity]
+    force = np.pad(np.gradient(velocity, time[1:-1], axis=0), ((1, 1), (0, 0))) + [0, 0, gravity]
     return transport(time, attitude, np.einsum("nji,nj->ni", attitude, force), take.site_poses(time))

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import math
 import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Callable
 
 import numpy as np
 import torch
@@ -38,13 +40,19 @@ class Settings:
     hold_out: tuple[str, ...] = ()  # subjects
     people_only: tuple[str, ...] = ()  # G1 takes whose caption has one of these words are left out
     architecture: Architecture = field(default_factory=Architecture)
+    samples_per_token: int | None = None  # an ablation: tokens that ignore time
+    steady: bool = False  # no decay of the learning rate, so that any averaged checkpoint is a finished model
+
+    def keeps_off(self, take: Take) -> bool:
+        return take.kind != "human" and any(word in take.caption for word in self.people_only)
 
     def admits(self, take: Take) -> bool:
-        kept_off = take.kind != "human" and any(word in take.caption for word in self.people_only)
-        return take.subject not in self.hold_out and not kept_off
+        return take.subject not in self.hold_out and not self.keeps_off(take)
 
 
-def train(takes: list[Take], settings: Settings, folder: Path) -> list[dict[str, float]]:
+def train(
+    takes: list[Take], settings: Settings, folder: Path, after_step: Callable[[Trainer], None] | None = None
+) -> list[dict[str, float]]:
     """Go on from the folder's checkpoint if it has one. Gives the figures of each step that was made."""
     rank = distributed.get_rank() if distributed.is_initialized() else 0
     takes = [take for take in takes if settings.admits(take)]
@@ -58,13 +66,13 @@ def train(takes: list[Take], settings: Settings, folder: Path) -> list[dict[str,
     # A resumed run must not draw the same examples again.
     checkpoint = folder / "checkpoint.pt"
     rng = np.random.default_rng([settings.seed, rank, checkpoint.stat().st_mtime_ns if checkpoint.exists() else 0])
-    corpus = Corpus(takes, rng)
+    corpus = Corpus(takes, rng, settings.samples_per_token)
     phrases = descriptions = Alignment(np.empty((0, EMBEDDING_SIZE)), np.empty(0))
     if vocabulary:
         phrases = Alignment(vocabulary.embeddings, np.ones(len(vocabulary.phrases)))
         descriptions = Alignment(text.embed(corpus.captions), corpus.caption_shares)
     losses = Losses(network.architecture.width, phrases, descriptions)
-    trainer = Trainer(network, losses, settings.steps, settings.learning_rate)
+    trainer = Trainer(network, losses, math.inf if settings.steady else settings.steps, settings.learning_rate)
     if checkpoint.exists():
         trainer.restore(checkpoint)
 
@@ -73,6 +81,8 @@ def train(takes: list[Take], settings: Settings, folder: Path) -> list[dict[str,
     try:
         for _ in progress:
             figures.append(trainer.learn(batches.next()))
+            if after_step:
+                after_step(trainer)
             last = trainer.step == settings.steps
             if rank == 0 and (last or trainer.step % _STEPS_PER_LOG_LINE == 0):
                 recent = {name: np.mean([step[name] for step in figures[-_STEPS_PER_LOG_LINE:]]) for name in figures[0]}

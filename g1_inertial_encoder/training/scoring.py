@@ -13,7 +13,8 @@ from g1_inertial_encoder.training.examples import Example, Variation, make_examp
 from g1_inertial_encoder.training.network.encoder import Network
 from g1_inertial_encoder.training.takes import Take
 
-_LONGEST_PART = 32.0  # s; attention over a whole sequence costs its length squared
+_LONGEST_PART = 32.0  # s
+_TOKENS_AT_ONCE = 64  # attention over a whole sequence costs its length squared
 _WARM_UP_TOKENS = 4
 _SHORTEST_WINDOW = 16  # tokens; a take too short for a whole window counts as one from this length on
 
@@ -38,9 +39,15 @@ def examples_of(takes: Iterable[Take], variation: Variation) -> list[tuple[Take,
 
 def encode(network: Network, example: Example) -> tuple[np.ndarray, np.ndarray]:
     """The velocities (tokens, knots, 3) and the embeddings (tokens, 384)."""
-    with torch.no_grad():
-        encoded = network.eval()(*[torch.from_numpy(getattr(example, name))[None] for name in TOKEN_INPUTS])
-    return encoded.velocities[-1][0].numpy(), encoded.embedding[0].numpy()
+    device, caches, velocities, embeddings = network.eval().site_codes.device, None, [], []
+    for start in range(0, len(example), _TOKENS_AT_ONCE):
+        part = example[None, start : start + _TOKENS_AT_ONCE]
+        with torch.no_grad():
+            encoded = network(*[torch.tensor(getattr(part, name), device=device) for name in TOKEN_INPUTS], caches)
+        caches = encoded.caches
+        velocities.append(encoded.velocities[-1][0])
+        embeddings.append(encoded.embedding[0])
+    return torch.cat(velocities).cpu().numpy(), torch.cat(embeddings).cpu().numpy()
 
 
 def velocity_error(examples: Iterable[Example], velocities: Iterable[np.ndarray]) -> float:
@@ -49,12 +56,12 @@ def velocity_error(examples: Iterable[Example], velocities: Iterable[np.ndarray]
     return float(np.linalg.norm(np.concatenate(errors), axis=-1).mean())
 
 
+def window_ends(tokens: int) -> np.ndarray:
+    """The last token of each 4 s window of an example, side by side without overlap."""
+    return np.arange(max(_SHORTEST_WINDOW, min(tokens, SUMMARY_TOKENS)) - 1, tokens, SUMMARY_TOKENS)
+
+
 def windows_of(takes: Iterable[Take], embeddings: Iterable[np.ndarray]) -> Windows:
     """From each token's embedding."""
-    found = [
-        (rows[end], take)
-        for take, rows in zip(takes, embeddings)
-        if len(rows) >= _SHORTEST_WINDOW
-        for end in range(min(len(rows), SUMMARY_TOKENS) - 1, len(rows), SUMMARY_TOKENS)
-    ]
+    found = [(rows[end], take) for take, rows in zip(takes, embeddings) for end in window_ends(len(rows))]
     return Windows(np.array([embedding for embedding, _ in found]), [take for _, take in found])

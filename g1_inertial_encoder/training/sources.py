@@ -23,19 +23,26 @@ _SHORTEST_TAKE = 1.0  # s
 _BAG_SUFFIXES = (".mcap", ".db3", ".bag")
 
 
-def read_takes(paths: Sequence[Path], loop_runs: bool = True) -> list[Take]:
-    """`loop_runs` adds long runs made from single strides, which are for training and not for scoring."""
+def read_takes(paths: Sequence[Path], loop_runs: bool = True, subjects: Sequence[str] | None = None) -> list[Take]:
+    """`loop_runs` adds long runs made from single strides, which are for training and not for scoring.
+
+    With `subjects`, only theirs are read. A bag's subject is its name.
+    """
     found: list[Path | Clip] = []
     for path in paths:
         here = _bags(path) or list_clips(path)
         if not here:
             raise InputError(f"{path} holds nothing to learn from; give BVH files, Unitree CSV files or bags")
-        found += here
+        found += [source for source in here if subjects is None or _subject(source) in subjects]
     g1, takes = load_body(), []
     for source in tqdm(found, "reading", unit="file", disable=None):
         read = _clip_takes(source, g1, loop_runs) if isinstance(source, Clip) else _bag_takes(source)
         takes += [take for take in read if take.duration >= _SHORTEST_TAKE]
     return takes
+
+
+def _subject(source: Path | Clip) -> str:
+    return source.subject if isinstance(source, Clip) else source.stem
 
 
 def _bags(path: Path) -> list[Path]:
@@ -68,5 +75,5 @@ def _bag_takes(path: Path) -> Iterator[Take]:
     for rows in np.split(np.arange(len(samples)), np.flatnonzero(np.diff(samples.time) > LONGEST_STEP) + 1):
         if len(rows) and np.ptp(samples.time[rows]) >= _SHORTEST_TAKE:
             take = RecordedTake(samples[rows], recording.body, recording.reference)
-            take.subject = path.stem
+            take.subject = _subject(path)
             yield take

@@ -32,7 +32,7 @@ class _Scored(nn.Module):
 
 
 class Trainer:
-    def __init__(self, network: Network, losses: Losses, steps: int, learning_rate: float) -> None:
+    def __init__(self, network: Network, losses: Losses, steps: float, learning_rate: float) -> None:
         self.step, self._steps, self._learning_rate = 0, steps, learning_rate
         cuda = torch.cuda.is_available()
         self._device = torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if cuda else "cpu")

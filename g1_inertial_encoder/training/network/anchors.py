@@ -27,8 +27,9 @@ class Anchored(NamedTuple):
 
 
 class AnchorHead(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, anchors: bool) -> None:
         super().__init__()
+        self._anchors = anchors
         self.norm = nn.LayerNorm(width)
         self.per_knot = nn.Linear(width, KNOTS * 5)  # the resting point, and logits for resting and for not turning
         self.per_site = nn.Linear(width, 3)  # what contact points cannot explain: flex, slip and soft ground
@@ -60,7 +61,10 @@ class AnchorHead(nn.Module):
         overall = self.overall(torch.cat([x[:, :, 0], chosen], dim=-1)).float()
         # In flight, on a rope or with worn IMUs nothing rests, and a plain regression takes over.
         adrift = torch.sigmoid(3 * overall[..., 3:4] - 4)
-        measured = torch.cat([anchored + adrift * (overall[..., :3] - anchored), drift[..., None]], dim=-1)
+        regressed = overall[..., :3]
+        if not self._anchors:  # an ablation; as in the paper, the regression is on the pelvis's own axes
+            adrift, regressed = torch.ones_like(adrift), (token[..., AXES, 0].mean(2) * regressed[:, :, None]).sum(-1)
+        measured = torch.cat([anchored + adrift * (regressed - anchored), drift[..., None]], dim=-1)
         sigmas = x.new_tensor(_LEAST_SIGMAS, dtype=torch.float32)
         sigmas = sigmas + sigmas.new_tensor(_TYPICAL_SIGMAS) * torch.exp(5 * torch.tanh(overall[..., 4:] / 4))
         return Anchored(

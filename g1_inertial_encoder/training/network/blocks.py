@@ -35,21 +35,37 @@ class _Block(nn.Module):
 
 
 class TimeBlock(_Block):
-    """Each site attends to its own recent past. Every head discounts age at a rate of its own."""
+    """Each site attends to its own recent past."""
 
-    def forward(self, x: Tensor, past: Past) -> Tensor:
+    def forward(self, x: Tensor, past: Past, absent: Tensor) -> Tensor:
         x = x.transpose(1, 2).contiguous()
         normed = self.norm(x)
-        key_value, age, visible = past.extend(self.key_value(normed), ATTENTION_TOKENS)
-        discounts = 2.0 * 0.3 ** torch.arange(HEADS, dtype=age.dtype, device=x.device)
-        bias = torch.where(visible[:, None], -discounts[:, None, None] * age, HIDDEN)
+        key_value, bias = _look_back(self.key_value(normed), past)
         return self._attend(x, self.query(normed), key_value, bias[:, None]).transpose(1, 2)
 
 
 class SiteBlock(_Block):
     """The sites that are present attend to each other within one token."""
 
-    def forward(self, x: Tensor, absent: Tensor) -> Tensor:
+    def forward(self, x: Tensor, past: Past, absent: Tensor) -> Tensor:
         x = x.contiguous()
         normed = self.norm(x)
         return self._attend(x, self.query(normed), self.key_value(normed), absent[:, :, None, None])
+
+
+class GlobalBlock(_Block):
+    """An ablation, in place of both: every site attends to the recent past of all sites at once."""
+
+    def forward(self, x: Tensor, past: Past, absent: Tensor) -> Tensor:
+        normed = self.norm(x)
+        key_value, bias = _look_back(self.key_value(normed).transpose(1, 2), past)
+        bias = (bias[:, :, :, None] + absent[:, None, :, :, None]).flatten(3).to(key_value.dtype)
+        query, bias = self.query(normed).flatten(1, 2), bias.repeat_interleave(x.shape[2], dim=2)
+        return self._attend(x.flatten(1, 2), query, key_value.flatten(1, 2), bias).view(x.shape)
+
+
+def _look_back(key_value: Tensor, past: Past) -> tuple[Tensor, Tensor]:
+    """With the past, and its bias (batch, heads, time, entries): each head discounts age at a rate of its own."""
+    key_value, age, visible = past.extend(key_value, ATTENTION_TOKENS)
+    discounts = 2.0 * 0.3 ** torch.arange(HEADS, dtype=age.dtype, device=age.device)
+    return key_value, torch.where(visible[:, None], -discounts[:, None, None] * age, HIDDEN)

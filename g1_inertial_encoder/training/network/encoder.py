@@ -16,9 +16,10 @@ from g1_inertial_encoder.core.strapdown import GRAVITY
 from g1_inertial_encoder.core.tokenizer import KNOTS
 from g1_inertial_encoder.core.transport import CHANNELS, FORCE, POSITION, VELOCITY
 from g1_inertial_encoder.training.network.anchors import Anchored, AnchorHead
-from g1_inertial_encoder.training.network.blocks import HIDDEN, SiteBlock, TimeBlock
+from g1_inertial_encoder.training.network.blocks import HIDDEN, GlobalBlock, SiteBlock, TimeBlock
 from g1_inertial_encoder.training.network.carry import Carry
 from g1_inertial_encoder.training.network.past import Past
+from g1_inertial_encoder.training.network.views import VIEWS
 
 CHANNEL_SCALES = (0.5, 0.5, 0.5, 0.2, 0.3, 0.3, 1.5)  # compression turns from linear to logarithmic here
 _SPEED_BANDS = (0.05, 0.12, 0.3, 0.8, 1.2, 1.5, 1.8)  # m/s; words such as "running" tell of the speed, not the gait
@@ -29,6 +30,10 @@ class Architecture:
     width: int = 64
     stages: int = 2
     summary_width: int = 256
+    # Ablations
+    inputs: str = "all"  # or a name in views.VIEWS
+    anchors: bool = True  # or plain regression
+    alternating: bool = True  # or attention over time and sites at once
 
 
 class Encoded(NamedTuple):
@@ -46,11 +51,12 @@ def compress(values: Tensor) -> Tensor:
 class _Stage(nn.Module):
     """Reads some values of each site and knot, attends both ways, and estimates the velocity."""
 
-    def __init__(self, inputs: int, width: int) -> None:
+    def __init__(self, inputs: int, architecture: Architecture) -> None:
         super().__init__()
+        width, blocks = architecture.width, (TimeBlock, SiteBlock) if architecture.alternating else (GlobalBlock,) * 2
         self.read = nn.Sequential(nn.Linear(inputs, 2 * width), nn.SiLU(), nn.Linear(2 * width, width))
-        self.along_time, self.across_sites = TimeBlock(width), SiteBlock(width)
-        self.head, self.carry = AnchorHead(width), Carry()
+        self.along_time, self.across_sites = (block(width) for block in blocks)
+        self.head, self.carry = AnchorHead(width, architecture.anchors), Carry()
 
 
 class Network(nn.Module):
@@ -59,7 +65,7 @@ class Network(nn.Module):
         self.architecture = architecture
         width, summary = architecture.width, architecture.summary_width
         inputs = [KNOTS * 3 * len(CHANNELS)] + [KNOTS * 3] * (architecture.stages - 1)
-        self.stages = nn.ModuleList(_Stage(count, width) for count in inputs)
+        self.stages = nn.ModuleList(_Stage(count, architecture) for count in inputs)
         self.site_codes = nn.Parameter(0.3 * torch.randn(len(SITES), width))
         self.known_codes = nn.Parameter(0.3 * torch.randn(2, width))
         self.norm = nn.LayerNorm(width)
@@ -83,13 +89,14 @@ class Network(nn.Module):
         caches: tuple[Tensor, ...] | None = None,
     ) -> Encoded:
         """Each input is (batch, time, ...), as core.encoder.Encoder.step describes it."""
-        past, absent = Past(history, caches), HIDDEN * (1 - present)
         always = token.new_tensor([channel not in (POSITION, VELOCITY) for channel in range(len(CHANNELS))])
         shown = torch.maximum(always, known[..., :1])[..., None] * present[:, :, None]
         token = token * shown[:, :, None, None]
+        seen, present = VIEWS[self.architecture.inputs](token, present)
+        past, absent = Past(history, caches), HIDDEN * (1 - present)
         at_rest = token.new_zeros(3, len(CHANNELS), 1)
         at_rest[2, FORCE] = GRAVITY
-        sensed = compress((token - at_rest) / token.new_tensor(CHANNEL_SCALES)[:, None])
+        sensed = compress((seen - at_rest) / token.new_tensor(CHANNEL_SCALES)[:, None])
         inputs = sensed.flatten(2, 4)
 
         x = self.site_codes + (known @ self.known_codes)[:, :, None]
@@ -97,12 +104,12 @@ class Network(nn.Module):
         for stage in self.stages:
             assert isinstance(stage, _Stage)
             x = x + stage.read(inputs.transpose(2, 3))
-            x = stage.across_sites(stage.along_time(x, past), absent)
+            x = stage.across_sites(stage.along_time(x, past, absent), past, absent)
             estimates.append(stage.head(x, token, absent))
             with torch.autocast(token.device.type, enabled=False):
                 velocities.append(stage.carry(estimates[-1], token, level, past))
             # The next stage sees how fast each site then moves over the ground, which shows a sliding foot.
-            inputs = compress((velocities[-1].detach()[..., None] + token[..., VELOCITY, :]) / 0.05).flatten(2, 3)
+            inputs = compress((velocities[-1].detach()[..., None] + seen[..., VELOCITY, :]) / 0.05).flatten(2, 3)
 
         features = self.norm(x) * present[..., None]
         embedding = self._embed(features, sensed * present[:, :, None, None, None], velocities[-1].detach(), past)
