@@ -14,17 +14,19 @@ from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.core.screen import LONGEST_STEP
 from g1_inertial_encoder.training.descriptions import tidy
 from g1_inertial_encoder.training.motion.cleaning import clean, read_clean
-from g1_inertial_encoder.training.motion.clips import HumanMotion
+from g1_inertial_encoder.training.motion.clips import HumanMotion, RobotMotion
 from g1_inertial_encoder.training.motion.folder import Clip, list_clips
+from g1_inertial_encoder.training.motion.hanging import HANGING, hung
 from g1_inertial_encoder.training.motion.looping import long_runs
 from g1_inertial_encoder.training.takes import HumanTake, RecordedTake, RobotTake, Take
 
 _SHORTEST_TAKE = 1.0  # s
+_HUNG_SHARE = 0.15  # of the G1's walks
 _BAG_SUFFIXES = (".mcap", ".db3", ".bag")
 
 
-def read_takes(paths: Sequence[Path], loop_runs: bool = True, subjects: Sequence[str] | None = None) -> list[Take]:
-    """`loop_runs` adds long runs made from single strides, which are for training and not for scoring.
+def read_takes(paths: Sequence[Path], synthetic: bool = True, subjects: Sequence[str] | None = None) -> list[Take]:
+    """`synthetic` adds long runs and hanging robots, made from other takes for training and not for scoring.
 
     With `subjects`, only theirs are read. A bag's subject is its name.
     """
@@ -36,7 +38,7 @@ def read_takes(paths: Sequence[Path], loop_runs: bool = True, subjects: Sequence
         found += [source for source in here if subjects is None or _subject(source) in subjects]
     g1, takes = load_body(), []
     for source in tqdm(found, "reading", unit="file", disable=None):
-        read = _clip_takes(source, g1, loop_runs) if isinstance(source, Clip) else _bag_takes(source)
+        read = _clip_takes(source, g1, synthetic) if isinstance(source, Clip) else _bag_takes(source)
         takes += [take for take in read if take.duration >= _SHORTEST_TAKE]
     return takes
 
@@ -52,8 +54,8 @@ def _bags(path: Path) -> list[Path]:
     return sorted(folders | {file for file in files if file.parent not in folders})
 
 
-def _clip_takes(clip: Clip, g1: Body, loop_runs: bool) -> Iterator[Take]:
-    if clip.kind == "human" and loop_runs:
+def _clip_takes(clip: Clip, g1: Body, synthetic: bool) -> Iterator[Take]:
+    if clip.kind == "human" and synthetic:
         raw = clip.read()
         assert isinstance(raw, HumanMotion)
         motions = [*clean(raw), *long_runs(raw)]
@@ -64,6 +66,11 @@ def _clip_takes(clip: Clip, g1: Body, loop_runs: bool) -> Iterator[Take]:
         take.subject, take.description = clip.subject, clip.description
         take.caption = tidy(clip.description, clip.subject_description)
         yield take
+        rng = np.random.default_rng(len(motion))
+        if synthetic and isinstance(motion, RobotMotion) and "walk" in take.caption and rng.random() < _HUNG_SHARE:
+            take = RobotTake(hung(motion, rng), g1)
+            take.subject, take.caption = clip.subject, HANGING
+            yield take
 
 
 def _bag_takes(path: Path) -> Iterator[Take]:

@@ -1,0 +1,19 @@
+import numpy as np
+import walker
+
+from g1_inertial_encoder.core.body import load_body
+from g1_inertial_encoder.training.corpus import Corpus
+from g1_inertial_encoder.training.motion.hanging import HANGING, hung
+from g1_inertial_encoder.training.motion.retargeting import retarget
+from g1_inertial_encoder.training.takes import RobotTake
+from g1_inertial_encoder.training.text import read_phrases
+
+
+def test_a_hung_walk_keeps_its_legs_goes_nowhere_and_is_labelled_hanging(tmp_path):
+    rng, (walk,) = np.random.default_rng(0), retarget(walker.person(tmp_path, walker.walk()))
+    motion = hung(walk, rng)
+    np.testing.assert_array_equal(motion.joints, walk.joints)
+    assert np.ptp(motion.position, axis=0).max() < 0.2 < 2 < np.ptp(walk.position, axis=0).max()
+    take = RobotTake(motion, load_body())
+    take.caption = HANGING
+    assert read_phrases()[int(Corpus([take], rng).draw().phrase[-1])] == "hanging"
