@@ -49,7 +49,7 @@ class Screen:
                 yield samples[start:stop], SATURATION if saturated[start] else GAP if gaps[start] else ""
 
     def _is_unbroken(self, samples: Samples) -> bool:
-        """The usual case, found with the fewest array operations: on a node's small blocks, their number is the cost."""
+        """The usual case, found with few array operations: on small blocks, their number is the cost."""
         times = samples.time.tolist()
         steps = map(sub, times, [self._time, *times])
         if self._saturated or not times or not all(_SHORTEST_STEP < step <= LONGEST_STEP for step in steps):
