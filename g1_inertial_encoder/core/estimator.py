@@ -12,7 +12,7 @@ from g1_inertial_encoder.core.breaks import bridge
 from g1_inertial_encoder.core.captions import Caption, Vocabulary, read_vocabulary
 from g1_inertial_encoder.core.encoder import SUMMARY_TOKENS, Encoder, Reading
 from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.core.fusion import Fusion
+from g1_inertial_encoder.core.fusion import Fusion, ReadToken
 from g1_inertial_encoder.core.kalman import ACCEL_BIAS, GYRO_BIAS
 from g1_inertial_encoder.core.rotations import skew
 from g1_inertial_encoder.core.samples import Samples
@@ -23,6 +23,7 @@ from g1_inertial_encoder.core.tokenizer import TOKEN_SPAN, Token, Tokenizer
 from g1_inertial_encoder.core.transport import transport
 
 _FINEST_KINEMATICS = 0.0065  # s
+_GRACE = 0.0135  # s from a token's end until it is due: a little over one cycle of a node, in which to work ahead
 _TOKENS_PER_CAPTION = 8
 _SURE_TURN = 0.1  # rad; after a break that leaves less doubt, the tokenizer still knows where up is
 
@@ -55,6 +56,8 @@ class Estimator:
         self._screen, self._fusion = Screen(self.body.joint_names), Fusion(self.body, self._rate)
         self._pieces: list[Track] = []  # the samples that the next token needs, so far
         self._tokenizer: Tokenizer | None = None
+        self._read: ReadToken | None = None  # and not yet given to the filter, which gets it after the time `_due`
+        self._due = 0.0
         self._up: np.ndarray | None = None
 
     @property
@@ -76,38 +79,55 @@ class Estimator:
                 states += self._take(run)
         return States.join(states) if states else States.none()
 
-    def _step(self, every_sample: Track, tokenizer: Tokenizer) -> None:
-        """One token."""
+    def work_ahead(self) -> None:
+        """Read a token that is complete but not yet due. Call this when idle, and the next `update` is quicker."""
+        tokenizer, newest = self._tokenizer, self._pieces[-1].time[-1] if self._pieces else -np.inf
+        if self._read is None and tokenizer and newest > tokenizer.end:
+            window = Track.join(self._pieces)
+            rows = tokenizer.rows(window.time)
+            if rows.stop < len(window):  # transport needs one more sample on each side
+                self._due = max(tokenizer.end + _GRACE, window.time[rows.stop])
+                self._read = self._encode(window[rows.start - 1 : rows.stop + 1], tokenizer)
+                self._pieces = [window[rows.start :]]
+
+    def _encode(self, every_sample: Track, tokenizer: Tokenizer) -> ReadToken:
         calibration, window = self._fusion.calibration, _thinned(every_sample)
         poses, straightening = self.body.site_poses(calibration.link_angles(window)), calibration.straightening
         motion = transport(window.time, window.rotation @ straightening, window.accel @ straightening, poses)
         token = tokenizer.pool(window.time[1:-1], motion)
         reading = self._encoder.step(token, self.body.present, kinematic=True, has_torque=bool(window.torque.any()))
-        self._fusion.correct(reading, token, window, every_sample)
         self._report(reading, token, window, tokenizer.count)
+        return ReadToken(reading, token, calibration.sensitivity(window, token, reading), window, every_sample)
 
     def _take(self, run: Samples) -> list[States]:
-        """Publish up to the end of each token, and only then let that token correct the filter."""
-        unshown = integrate(run, self._pieces[-1])
+        """Publish until each token is due, and only then let it correct the filter."""
+        unshown, states = integrate(run, self._pieces[-1]), []
         self._pieces.append(unshown)
-        if self._tokenizer and len(unshown) > 1 and unshown.time[-2] <= self._tokenizer.end:
-            return self._fusion.follow(unshown)
-        window, states = Track.join(self._pieces), []
-        tokenizer = self._tokenizer = self._tokenizer or self._new_tokenizer(window[:2])
-        # Transport needs one more sample on each side than the tokenizer.
-        while (rows := tokenizer.rows(window.time)).stop < len(window):
-            due = rows.stop + 1 - (len(window) - len(unshown))
-            states += self._fusion.follow(unshown[:due])
-            self._step(window[rows.start - 1 : rows.stop + 1], tokenizer)
-            window, unshown = window[rows.start :], unshown[due:]
-        self._pieces = [window]
-        return states + self._fusion.follow(unshown) if len(unshown) else states
+        if len(unshown) == 1:  # integration looks two samples back
+            self._pieces[-2:] = [Track.join(self._pieces[-2:])]
+        tokenizer = self._tokenizer = self._tokenizer or self._new_tokenizer(Track.join(self._pieces)[:2])
+        while True:
+            if unshown.time[-1] > tokenizer.end + _GRACE:
+                self.work_ahead()
+            due = unshown.time.searchsorted(self._due, side="right") if self._read else len(unshown)
+            if due == len(unshown):
+                return states + self._fusion.follow(unshown)
+            states += self._fusion.follow(unshown[:due]) if due else []
+            unshown = unshown[due:]
+            self._fuse()
+
+    def _fuse(self) -> None:
+        if self._read:
+            self._fusion.correct(self._read)
+        self._read = None
 
     def _restart(self, run: Samples, cause: str) -> list[States]:
         """Begin the tokens afresh with the run's first sample, at the start or after a break."""
         if not self._pieces:
             first = begin(run)
         else:
+            self.work_ahead()
+            self._fuse()
             window = Track.join(self._pieces)
             interruption = bridge(window, run, cause)
             first = begin(run, window.rotation[-1] @ interruption.turn)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from g1_inertial_encoder.core.body import Body
@@ -21,6 +23,14 @@ from g1_inertial_encoder.core.transport import POSITION
 _TOKENS_BEFORE_FILTER, _TOKENS_BEFORE_OUTPUT = 2, 5
 
 
+class ReadToken(NamedTuple):
+    reading: Reading
+    token: Token
+    sensitivity: np.ndarray  # of the reading to the calibration
+    window: Track  # the samples that were pooled
+    every_sample: Track
+
+
 class Fusion:
     def __init__(self, body: Body, rate: float) -> None:
         self._body, self._rate = body, rate
@@ -34,8 +44,8 @@ class Fusion:
         monitor = self._monitor
         return [self._trajectory.follow(track, monitor.status, monitor.reason)] if self._trajectory else []
 
-    def correct(self, reading: Reading, token: Token, window: Track, every_sample: Track) -> None:
-        """`window` holds those of the token's samples that were pooled."""
+    def correct(self, read: ReadToken) -> None:
+        reading, token, sensitivity, window, every_sample = read
         self._tokens += 1
         if self._tokens < _TOKENS_BEFORE_FILTER:
             return
@@ -52,7 +62,7 @@ class Fusion:
         elif monitor.joints_frozen(window):
             fusion.doubt(velocity=0.1)
         else:
-            accepted = fusion.correct(reading, token, window, calibration.sensitivity(window, token, reading))
+            accepted = fusion.correct(reading, token, window, sensitivity)
             if monitor.keeps_rejecting(accepted):
                 fusion.doubt(velocity=0.1, tilt=0.02, bias=0.3)
             elif monitor.disagreeing:

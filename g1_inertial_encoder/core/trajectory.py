@@ -28,20 +28,21 @@ class Trajectory:
         self._nominal_from_base, self._lever = imu_in_base[:3, :3].T, imu_in_base[:3, 3]
         self._time, self._position, self._velocity = fusion.now.time, np.array([0.0, 0.0, height]), np.zeros(3)
         self._quaternion = np.array([0.0, 0.0, 0.0, 1.0])
-        self._unblended, self._corrected = np.zeros(3), fusion.now.time
+        self._unblended = np.zeros(3)
+        self._corrected = self._filtered = fusion.now.time  # the last correction's time: published, and measured
         self._from_base, self._lever_skew = self._nominal_from_base, np.zeros((3, 3))
         self._covariance = _LEAST_VARIANCES[None]
 
     def take_correction(self, before: np.ndarray, straightening: np.ndarray) -> None:
         """The filter's attitude has stepped from `before`. Hide the step, and let it in gradually."""
-        hidden = pin.exp3(self._unblended * np.exp((self._corrected - self._filter.now.time) / _BLEND_SECONDS))
+        hidden = pin.exp3(self._unblended * np.exp((self._corrected - self._time) / _BLEND_SECONDS))
         shown = hidden @ before @ self._from_base
         self._from_base = straightening @ self._nominal_from_base
         self._lever_skew = skew(self._from_base @ self._lever)
         imu = self._filter.attitude
         base = imu @ self._from_base
-        elapsed = self._filter.now.time - self._corrected
-        self._unblended, self._corrected = pin.log3(shown @ base.T), self._filter.now.time
+        elapsed, self._filtered = self._filter.now.time - self._filtered, self._filter.now.time
+        self._unblended, self._corrected = pin.log3(shown @ base.T), self._time
 
         errors = np.zeros((12, len(self._filter.values)))
         errors[3:6, ATTITUDE] = np.eye(3)

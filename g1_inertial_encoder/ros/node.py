@@ -99,6 +99,7 @@ class OdometryNode(Node):
         self._monitor.follow(states)
         for output in self._outputs:
             output.publish(body, samples, states)
+        odometry.estimator.work_ahead()  # after publishing, so that no state waits for the encoder
         if len(states):
             self._last_stamp = states.stamp[-1]
         period = 1 / self._settings.rate

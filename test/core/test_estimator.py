@@ -67,6 +67,15 @@ def test_how_the_samples_are_cut_into_blocks_changes_nothing():
     assert_same(States.join([estimator.update(samples[a:b]) for a, b in zip(cuts, cuts[1:])]), estimate(samples))
 
 
+@pytest.mark.parametrize("block", [1, 3])
+def test_working_ahead_changes_nothing(block):
+    samples, estimator, states = squats(3)[np.r_[:380, 430:600]], Estimator(BODY), []
+    for start in range(0, len(samples), block):
+        states.append(estimator.update(samples[start : start + block]))
+        estimator.work_ahead()
+    assert_same(States.join(states), estimate(samples))
+
+
 def test_later_samples_change_no_earlier_state():
     samples = squats(3)
     early = estimate(samples[:431])
