@@ -45,6 +45,8 @@ def test_retrieval_agrees_with_a_case_worked_out_on_paper():
     scores = score_retrieval(windows, texts, np.append(np.arange(20), 1))
     assert scores.recall_at_1 == pytest.approx(20 / 21)
     assert scores.mean_average_precision == pytest.approx((19 + 1 / 2) / 20)
+    asked = score_retrieval(windows, texts, np.append(np.arange(20), 1), asked=np.isin(np.arange(21), [0, 20]))
+    assert (asked.recall_at_1, asked.mean_average_precision) == pytest.approx((1 / 2, (1 / 2 + 1) / 2))
 
 
 def test_perfect_embeddings_score_one_and_collapse_scores_chance():

@@ -81,7 +81,8 @@ def _map(args: argparse.Namespace) -> None:
     args.out.mkdir(parents=True, exist_ok=True)
     (args.out / "map.html").write_text(render_map(windows, views), "utf-8")
 
-    parts = [f"{len(windows)} windows of {'the subjects that the model held out' if held_out else 'all the data'}."]
+    source = "the subjects that the model held out" if held_out else "all the data"
+    parts = [f"{len(windows)} windows of {source}; {windows.is_human.mean():.0%} show people."]
     if 0 < windows.is_human.sum() < len(windows):
         header = ["Of a G1 window", "Nearest people in its category", "By chance", "Neighbours that are people"]
         rows = [[view, *(f"{share:.0%}" for share in agreement(vectors, windows))] for view, vectors in views.items()]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+from itertools import cycle
 
 import numpy as np
 from plotly import colors
@@ -12,6 +13,7 @@ from plotly import graph_objects as go
 from g1_inertial_encoder.training.study.representation import BONES, ENCLOSED, FIGURE_FPS, Windows, lay_out, outlines
 from g1_inertial_encoder.training.study.trials import PLOT_CONFIG
 
+_COLOURS = [*colors.qualitative.D3, "black", "gold", "deeppink", "navy", "lime", "darkred", "teal", "lightsalmon"]
 _PAGE = """<!doctype html><html lang=en><meta charset=utf-8><title>Representation map</title>
 <style>
 body {{ font: 15px/1.45 system-ui, sans-serif; color: #1c2024; margin: 0; display: flex; height: 100vh }}
@@ -83,7 +85,7 @@ def _figure(windows: Windows, views: dict[str, np.ndarray]) -> go.Figure:
     figure = go.Figure(layout={"template": "none", "hovermode": "closest", "margin": dict.fromkeys("lrb", 10)})
     for view, vectors in views.items():
         places = lay_out(vectors)
-        for category, colour in zip(np.unique(windows.category), colors.qualitative.Dark24):
+        for category, colour in zip(np.unique(windows.category), cycle(_COLOURS)):
             rows = np.flatnonzero(windows.category == category)
             shared = {"name": category, "legendgroup": category, "meta": view, "visible": view == next(iter(views))}
             symbols = np.where(windows.is_human[rows], "circle-open", "x-thin-open")

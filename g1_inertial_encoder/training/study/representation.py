@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from contourpy import contour_generator
 from scipy.spatial.distance import cdist
-from scipy.stats import gaussian_kde
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
+from sklearn.neighbors import KernelDensity
 from tqdm import tqdm
 
 from g1_inertial_encoder.core.block import Block
@@ -72,10 +72,11 @@ def lay_out(vectors: np.ndarray) -> np.ndarray:
 
 def outlines(points: np.ndarray) -> list[np.ndarray]:
     """Closed lines (n, 2) around the densest ENCLOSED of the points."""
-    density, margin = gaussian_kde(points.T, 0.3), points.std(axis=0)
-    x, y = np.linspace(points.min(axis=0) - margin, points.max(axis=0) + margin, 120).T
-    heights = density(np.reshape(np.meshgrid(x, y), (2, -1))).reshape(len(y), len(x))
-    return [*map(np.asarray, contour_generator(x, y, heights).lines(np.quantile(density(points.T), 1 - ENCLOSED)))]
+    spread = np.sqrt(points.var(axis=0).mean())
+    density = KernelDensity(bandwidth=0.25 * spread).fit(points).score_samples
+    x, y = np.linspace(points.min(axis=0) - spread, points.max(axis=0) + spread, 200).T
+    heights = density(np.reshape(np.meshgrid(x, y), (2, -1)).T).reshape(len(y), len(x))
+    return [*map(np.asarray, contour_generator(x, y, heights).lines(np.quantile(density(points), 1 - ENCLOSED)))]
 
 
 def agreement(vectors: np.ndarray, windows: Windows) -> tuple[float, float, float]:
