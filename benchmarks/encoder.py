@@ -62,7 +62,7 @@ def main() -> None:
 def velocity_table(encoder: Encoder, held_out: list[Path], unseen: list[Path]) -> str:
     network, subjects = export.load(encoder.path)[0], json.loads(encoder.metadata["training"])["hold_out"]
     groups = {
-        "Held-out subjects": [take for take in read_takes(held_out, synthetic=False) if take.subject in subjects],
+        "Held-out subjects": read_takes(held_out, synthetic=False, subjects=subjects),
         "Other data": read_takes(unseen, synthetic=False),
     }
     rows = []

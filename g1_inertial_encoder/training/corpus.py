@@ -11,15 +11,19 @@ from g1_inertial_encoder.core.tokenizer import TOKEN_SPAN
 from g1_inertial_encoder.training.examples import BLIND_TOKENS, Example, Variation, make_example
 from g1_inertial_encoder.training.labels import UNCLEAR, label_windows
 from g1_inertial_encoder.training.takes import Take
+from g1_inertial_encoder.training.text import read_phrases
 
 KIND_SHARES = {"recorded": 0.35, "g1": 0.33, "human": 0.32}  # of the tokens, among the kinds that are there
 _LONGEST_EXAMPLE = 7.0  # s
+# Robots run with gaits that look like walking, and few recordings show it. So brisk walks are hurried into runs.
+_BRISK, _HURRIED_SHARE = 0.75, 0.3  # m/s
 
 
 class Corpus:
     def __init__(self, takes: list[Take], rng: np.random.Generator, samples_per_token: int | None = None) -> None:
         self._takes, self._rng, self._samples_per_token = takes, rng, samples_per_token
         self.captions = sorted({take.caption for take in takes} - {""})
+        self._running = read_phrases().index("running")
         self._weights = _moment_weights(takes)
         self.caption_shares = np.zeros(len(self.captions))
         for take, weights in zip(takes, self._weights):
@@ -33,8 +37,11 @@ class Corpus:
         index = rng.choice(len(self._takes), p=self._chances)
         take, weights = self._takes[index], self._weights[index]
         variation = replace(Variation.draw(rng, take.kind), samples_per_token=self._samples_per_token)
-        span = TOKEN_SPAN * variation.speed  # of one token, in the take's time
         moment = TOKEN_SPAN * rng.choice(len(weights), p=weights / weights.sum())
+        pace = np.hypot(*take.imu(np.linspace(max(0, moment - 1), moment, 8)).velocity.mean(axis=0)[:2])
+        if take.kind != "human" and pace > _BRISK and rng.random() < _HURRIED_SHARE:
+            variation = replace(variation, speed=max(1.0, min(2.4, rng.uniform(1.7, 2.5) / pace)))
+        span = TOKEN_SPAN * variation.speed  # of one token, in the take's time
         length = _LONGEST_EXAMPLE * variation.speed
         first = int(max(0, min(moment - rng.uniform(0.3, 1) * length, take.duration - length)) / span)
 
@@ -43,6 +50,8 @@ class Corpus:
             example.phrase[:] = _phrases(take, variation)[first : first + len(example)]
         example.phrase[: BLIND_TOKENS if first else 0] = UNCLEAR
         example.description[:] = self.captions.index(take.caption) if take.caption else UNCLEAR
+        if "walk" in take.caption:  # hurried into a run, it is no longer what its description says
+            example.description[example.phrase == self._running] = UNCLEAR
         return example
 
 

@@ -107,7 +107,7 @@ def _rules(cue: _Cues, description: str) -> list[tuple[str, np.ndarray]]:
         ("", (_share(dangling) > 0.2) & (_share(cue.speed) < 0.15)),
         ("dancing", _mostly((cue.arm_rate > 0.5) | (cue.speed > 0.1)) & says(r"\w*danc|salsa|lindy")),
         ("", _within(cue.upright < 0)),  # acrobatics
-        ("running", _mostly(running) & (runs or not walks)),
+        ("running", _mostly(running)),
         ("kicking", _within(kick & (says("kick") | (cue.speed < 0.4))) & (not says("step|uneven|climb"))),
         ("jumping", _within((cue.hop > 0.07) & cue.weightless) & ~_within(cue.upright < 0.3)),
         ("punching", _mostly(cue.arm_rate > 1) & says("punch|boxing|karate") & (description.count(",") < 2)),
