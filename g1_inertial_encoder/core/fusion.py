@@ -65,8 +65,6 @@ class Fusion:
             accepted = fusion.correct(reading, token, window, sensitivity)
             if monitor.keeps_rejecting(accepted):
                 fusion.doubt(velocity=0.1, tilt=0.02, bias=0.3)
-            elif monitor.disagreeing:
-                fusion.doubt(velocity=0.05)
         if orientation is not None:
             fusion.follow_compass(orientation)
 
@@ -95,4 +93,6 @@ class Fusion:
     def _publish(self, fusion: Filter, attitude_before: np.ndarray) -> None:
         self._monitor.judge(np.sqrt(fusion.covariance[VELOCITY, VELOCITY].trace()))
         if self._trajectory:
-            self._trajectory.take_correction(attitude_before, self.calibration.straightening)
+            self._trajectory.take_correction(
+                attitude_before, self.calibration.straightening, self._monitor.disagreement
+            )

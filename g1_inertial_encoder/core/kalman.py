@@ -37,6 +37,7 @@ _GYRO_NOISE, _GYRO_NOISE_PER_RATE = np.array([2e-4, 2e-4, 5e-4]), 0.001
 _ROUGHNESS = 0.15  # the error of integrating across two samples, as a share of their difference
 _COMPASS_NOISE, _COMPASS_JUMP = 0.002, 0.05
 _READING_CAUTION = 1.3  # the encoder learned its noise on gaits that it knows
+_PIVOTING = 0.3  # of the drift's noise lasts too: feet that bear a gait turn a little, always the same way
 _GATE = 12.0  # squared Mahalanobis distance
 _DOWN = np.array([0.0, 0.0, -GRAVITY])
 _GRAVITY_SKEW = skew(_DOWN)
@@ -114,6 +115,7 @@ class Filter:
         sensitivity[:3, GYRO_BIAS] = skew(reading.points.sum(axis=(0, 2))) @ from_imu
         sensitivity[3, GYRO_BIAS] = from_imu[2]
         sensitivity[:, SLOW_ERROR] = np.diag(reading.slow_error)
+        sensitivity[3, SLOW_ERROR.stop - 1] += _PIVOTING * reading.noise[3]
         surprise = reading.measured - sensitivity @ self.values
         surprise[:3] -= velocity
         # The estimates of the rest are in `velocity` or in the token already, so only their errors count.

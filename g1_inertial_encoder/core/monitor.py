@@ -9,7 +9,7 @@ from g1_inertial_encoder.core.strapdown import Track
 
 _SETTLING_TOKENS = 8
 _REJECTIONS_IN_A_RUN = 4
-_FEW_REJECTED, _MANY_REJECTED, _REJECTION_MEMORY = 0.06, 0.15, 40  # shares of about that many tokens
+_FEW_REJECTED, _MANY_REJECTED, _REJECTION_MEMORY = 0.04, 0.15, 40  # shares of about that many tokens
 _UNSURE_SIGMA, _UNSURE_UNTIL_LOST = 0.25, 16  # m/s; tokens or breaks in a row
 _STIRRED_RATE = 0.15  # rad/s; legs that carry a pelvis which turns this fast cannot be perfectly still
 
@@ -20,7 +20,8 @@ class Monitor:
         self._tokens_to_wait = _SETTLING_TOKENS
         self._rejections = self._unsure = 0
         self._rejected_share = 0.0
-        self.disagreeing = self._joints_frozen = False
+        self.disagreement = 0.0  # m/s to widen the published velocity by: about 0.1 for each tenth rejected
+        self._joints_frozen = False
 
     def complain(self, reason: str, status: Status = Status.DEGRADED) -> None:
         self.status, self.reason, self._tokens_to_wait = status, reason, _SETTLING_TOKENS
@@ -41,12 +42,13 @@ class Monitor:
         return bool(frozen)
 
     def keeps_rejecting(self, accepted: bool) -> bool:
-        """True in a run of rejected readings. Frequent ones, as from a wrongly mounted IMU, set `disagreeing` too."""
+        """True in a run of rejected readings. Frequent ones, as from a wrongly mounted IMU, raise `disagreement`."""
         self._rejections = 0 if accepted else self._rejections + 1
         self._rejected_share += ((not accepted) - self._rejected_share) / _REJECTION_MEMORY
-        self.disagreeing = self._rejected_share > (_FEW_REJECTED if self.disagreeing else _MANY_REJECTED)
+        if self.disagreement or self._rejected_share > _MANY_REJECTED:
+            self.disagreement = max(0.0, self._rejected_share - _FEW_REJECTED)
         in_a_run = self._rejections >= _REJECTIONS_IN_A_RUN
-        if in_a_run or self.disagreeing:
+        if in_a_run or self.disagreement:
             self.complain("the encoder and the IMU disagree")
         return in_a_run
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 import pinocchio as pin
 
@@ -16,6 +14,9 @@ from g1_inertial_encoder.core.strapdown import Track
 _BLEND_SECONDS = 0.2
 # The position's error is told as a random walk on the velocity's. This length suits spans of 1 to 10 s best.
 _WALK_SECONDS = 0.6
+_SLOWEST_INTEGRATION, _EVERY_SAMPLE = 100.0, 1e6  # Hz
+_EARLY = 1e-4  # s, so that rounding cannot decide for a sample that lies on the boundary of two periods
+_UNSEEN_SHARE = 0.004  # of the speed: errors that last as long as a gait does, which the filter cannot tell from motion
 _LONGEST_COAST = 1.0  # s; across a longer gap, the last velocity says nothing
 _MOUNTING = slice(CALIBRATION.start + MOUNTING.start, CALIBRATION.start + MOUNTING.stop)
 # Of the pose, then the twist: noise in the newest samples, which the filter has not seen.
@@ -24,7 +25,9 @@ _LEAST_VARIANCES = np.diag(np.repeat([0.001, 0.001, 0.002, 0.01], 3) ** 2)
 
 class Trajectory:
     def __init__(self, fusion: Filter, imu_in_base: np.ndarray, rate: float, height: float) -> None:
-        self._filter, self._rate = fusion, rate
+        self._filter, self._seen = fusion, fusion.now.time
+        # The position is the integral of the published velocity, with unpublished rows between where those are few.
+        self._rates = np.array([min(rate, _EVERY_SAMPLE)] + [_SLOWEST_INTEGRATION] * (rate < _SLOWEST_INTEGRATION))
         self._nominal_from_base, self._lever = imu_in_base[:3, :3].T, imu_in_base[:3, 3]
         self._time, self._position, self._velocity = fusion.now.time, np.array([0.0, 0.0, height]), np.zeros(3)
         self._quaternion = np.array([0.0, 0.0, 0.0, 1.0])
@@ -33,8 +36,11 @@ class Trajectory:
         self._from_base, self._lever_skew = self._nominal_from_base, np.zeros((3, 3))
         self._covariance = _LEAST_VARIANCES[None]
 
-    def take_correction(self, before: np.ndarray, straightening: np.ndarray) -> None:
-        """The filter's attitude has stepped from `before`. Hide the step, and let it in gradually."""
+    def take_correction(self, before: np.ndarray, straightening: np.ndarray, doubt: float) -> None:
+        """The filter's attitude has stepped from `before`. Hide the step, and let it in gradually.
+
+        `doubt` is a standard deviation of the velocity that the filter does not know of.
+        """
         hidden = pin.exp3(self._unblended * np.exp((self._corrected - self._time) / _BLEND_SECONDS))
         shown = hidden @ before @ self._from_base
         self._from_base = straightening @ self._nominal_from_base
@@ -51,58 +57,57 @@ class Trajectory:
         errors[6:9, _MOUNTING] = -MOUNTING_SIGMA * base.T @ skew(self._filter.velocity) @ imu
         errors[9:, GYRO_BIAS] = self._from_base.T
         covariance = errors @ self._filter.covariance @ errors.T + _LEAST_VARIANCES
+        speed_squared = self._filter.velocity @ self._filter.velocity
+        covariance[6:9, 6:9] += (doubt**2 + _UNSEEN_SHARE**2 * speed_squared) * np.eye(3)
         walked = _WALK_SECONDS * elapsed * base @ covariance[6:9, 6:9] @ base.T
         covariance[:3, :3] = self._covariance[0, :3, :3] + walked
         self._covariance = covariance[None]
 
     def follow(self, track: Track, status: Status, reason: str) -> States:
-        fusion = self._filter
-        turn, velocity = fusion.predict(track.time, track.integrals)
-        rate, attitude = track.gyro - fusion.values[GYRO_BIAS], fusion.frame @ track.rotation
+        """The states that fall due in these samples."""
+        periods = np.floor((np.concatenate([[self._seen], track.time])[:, None] + _EARLY) * self._rates)
+        self._seen, begins = track.time[-1], periods[1:] > periods[:-1]
+        rows = begins.any(axis=1).nonzero()[0]
+        if not len(rows):
+            return States.none()
+        # A node has one row at a time, and a slice is much cheaper than a list of rows.
+        chosen = slice(rows[0], rows[0] + 1) if len(rows) == 1 else rows
+        states = self._states(track, chosen, status, reason)
+        return states if len(self._rates) == 1 else states[begins[chosen, 0]]
+
+    def _states(self, track: Track, rows: slice | np.ndarray, status: Status, reason: str) -> States:
+        fusion, time = self._filter, track.time[rows]
+        turn, velocity = fusion.predict(time, track.integrals[rows])
+        rate, attitude = track.gyro[rows] - fusion.values[GYRO_BIAS], fusion.frame @ track.rotation[rows]
         velocity -= (attitude @ (rate @ self._lever_skew)[:, :, None])[:, :, 0]
 
-        time = np.concatenate([[self._time], track.time])
-        steps = (time[1:] - time[:-1])[:, None]
+        steps = (time - np.concatenate([[self._time], time[:-1]]))[:, None]
         if steps[0] > _LONGEST_COAST:
             steps[0] = 0
         before = np.concatenate([self._velocity[None], velocity[:-1]])
         position = self._position + 0.5 * (steps * (velocity + before)).cumsum(axis=0)
-        self._time, self._position, self._velocity = time[-1], position[-1], velocity[-1]
+        self._time, self._position, self._velocity = time[-1], position[-1].copy(), velocity[-1]
 
-        rows: Any = self._due(time)
-        count = len(rows)
-        if not count:
-            return States.none()
-        if count == 1:  # as in a node; a slice is much cheaper than a list of rows
-            rows = slice(rows[0], rows[0] + 1)
-        turn, fading = turn[rows], np.exp((self._corrected - track.time[rows, None]) / _BLEND_SECONDS)
-        true, shown = exp(np.array([turn, turn + fading * self._unblended])) @ (attitude[rows] @ self._from_base)
-        covariance = self._covariance.repeat(count, axis=0)
+        fading = np.exp((self._corrected - time[:, None]) / _BLEND_SECONDS)
+        true, shown = exp(np.array([turn, turn + fading * self._unblended])) @ (attitude @ self._from_base)
+        covariance = self._covariance.repeat(len(time), axis=0)
         return States(
             stamp=track.stamp[rows],
-            position=position[rows],
+            position=position,
             orientation=self._continued(to_quaternions(shown)),
-            velocity=(velocity[rows, None] @ true)[:, 0],
-            angular_velocity=rate[rows] @ self._from_base,
+            velocity=(velocity[:, None] @ true)[:, 0],
+            angular_velocity=rate @ self._from_base,
             projected_gravity=-shown[:, 2],
             pose_covariance=covariance[:, :6, :6],
             twist_covariance=covariance[:, 6:, 6:],
-            status=np.array([int(status)] * count),
-            reason=np.array([reason] * count, object),
+            status=np.array([int(status)] * len(time)),
+            reason=np.array([reason] * len(time), object),
         )
-
-    def _due(self, time: np.ndarray) -> np.ndarray:
-        """The rows, after the first, that are the first in their period of the output rate."""
-        if self._rate == np.inf:
-            return np.arange(len(time) - 1)
-        # A little early, so that rounding cannot decide for a sample that lies on the boundary.
-        periods = np.floor((time + 1e-4) * self._rate)
-        return (periods[1:] > periods[:-1]).nonzero()[0]
 
     def _continued(self, quaternions: np.ndarray) -> np.ndarray:
         """The same rotations, each with the sign that lies nearer to the one before."""
         for quaternion in quaternions:
             if quaternion.dot(self._quaternion) < 0:
                 quaternion *= -1
-            self._quaternion = quaternion
+            self._quaternion = quaternion.copy()
         return quaternions

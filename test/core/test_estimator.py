@@ -136,7 +136,7 @@ def test_after_a_break_it_says_so_at_once_and_carries_on(fault, orientation):
     assert (before.status, after.status, states.status[-1]) == (Status.OK, Status.DEGRADED, Status.OK)
     assert fault in after.reason
     assert after.twist_covariance[0, 0] > 100 * before.twist_covariance[0, 0]
-    assert largest_jump(states) < 0.01
+    assert largest_jump(states) < 0.001
     assert velocity_errors(during(states, 5)).mean() < 0.015
 
 
@@ -166,9 +166,12 @@ def test_a_placeholder_quaternion_counts_as_none():
 
 def test_the_output_rate_does_not_change_the_path():
     samples = squats(3)
-    every, slow = estimate(samples, rate=np.inf), estimate(samples, rate=10)
+    every, slow = estimate(samples), estimate(samples, rate=10)
     np.testing.assert_allclose(np.diff(slow.stamp), 0.1)
     assert_same(slow, every[np.isin(every.stamp, slow.stamp)])
+    fast = estimate(samples, rate=np.inf)
+    np.testing.assert_allclose(np.diff(fast.stamp), 0.005)
+    np.testing.assert_allclose(fast.position[np.isin(fast.stamp, every.stamp)], every.position, atol=1e-3)
 
 
 def test_the_encoders_own_velocity_is_that_of_the_base():
