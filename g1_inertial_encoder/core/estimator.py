@@ -101,7 +101,8 @@ class Estimator:
 
     def _take(self, run: Samples) -> list[States]:
         """Publish until each token is due, and only then let it correct the filter."""
-        unshown, states = integrate(run, self._pieces[-1]), []
+        unshown = integrate(run, self._pieces[-1])
+        states: list[States] = []
         self._pieces.append(unshown)
         if len(unshown) == 1:  # integration looks two samples back
             self._pieces[-2:] = [Track.join(self._pieces[-2:])]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Iterable
 
 import numpy as np
@@ -17,14 +16,6 @@ _LONGEST_PART = 32.0  # s
 _TOKENS_AT_ONCE = 64  # attention over a whole sequence costs its length squared
 _WARM_UP_TOKENS = 4
 _SHORTEST_WINDOW = 16  # tokens; a take too short for a whole window counts as one from this length on
-
-
-@dataclass
-class Windows:
-    """The 4 s windows of some takes, side by side without overlap."""
-
-    embeddings: np.ndarray
-    takes: list[Take]  # of each window
 
 
 def examples_of(takes: Iterable[Take], variation: Variation) -> list[tuple[Take, Example]]:
@@ -59,9 +50,3 @@ def velocity_error(examples: Iterable[Example], velocities: Iterable[np.ndarray]
 def window_ends(tokens: int) -> np.ndarray:
     """The last token of each 4 s window of an example, side by side without overlap."""
     return np.arange(max(_SHORTEST_WINDOW, min(tokens, SUMMARY_TOKENS)) - 1, tokens, SUMMARY_TOKENS)
-
-
-def windows_of(takes: Iterable[Take], embeddings: Iterable[np.ndarray]) -> Windows:
-    """From each token's embedding."""
-    found = [(rows[end], take) for take, rows in zip(takes, embeddings) for end in window_ends(len(rows))]
-    return Windows(np.array([embedding for embedding, _ in found]), [take for _, take in found])

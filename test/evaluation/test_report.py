@@ -1,9 +1,5 @@
-import os
-import re
-import shutil
-import subprocess
-
 import pytest
+from browser import drawn, needs_browser
 from robot_messages import STANDARD_BAG, START
 
 from g1_inertial_encoder.core.captions import Caption
@@ -13,13 +9,8 @@ from g1_inertial_encoder.evaluation.report import render_report
 from g1_inertial_encoder.evaluation.run import Run
 from g1_inertial_encoder.evaluation.settings import Settings
 
-BROWSER = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
-QUIET = (
-    "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
-)
 
-
-@pytest.mark.skipif(not BROWSER, reason="needs Chromium")
+@needs_browser
 @pytest.mark.parametrize("reference, lines", [(None, 2), ("none", 1)])
 def test_a_browser_draws_the_plots_and_shows_captions_as_text(tmp_path, reference, lines):
     run = Run(STANDARD_BAG, Settings(reference=reference), lambda *_: None)
@@ -27,10 +18,7 @@ def test_a_browser_draws_the_plots_and_shows_captions_as_text(tmp_path, referenc
     comparison, page = compare(run), tmp_path / "report.html"
     page.write_text(render_report(run, comparison, summarise(run, comparison)), "utf-8")
 
-    options = [*QUIET.split(), *["no-sandbox"] * (os.geteuid() == 0), f"user-data-dir={tmp_path}/profile", "dump-dom"]
-    call = [BROWSER, *(f"--{option}" for option in options), page.as_uri()]
-    drawn = subprocess.run(call, capture_output=True, encoding="utf-8", check=True, timeout=120).stdout
-    path, over_time = re.sub("(?s)<script.*?</script>", "", drawn).split("<h2>Over time")
+    path, over_time = drawn(page).split("<h2>Over time")
     assert path.count('class="js-line"') == 2 * lines  # once more in the legend
     assert over_time.count('class="js-line"') >= 4 * lines + 3
     assert ">&lt;b&gt;walks&lt;/b&gt;&lt;/script&gt;</text>" in over_time
