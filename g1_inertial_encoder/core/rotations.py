@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import pinocchio as pin
 
-EYE = np.eye(3)
+EYE, _ORIGIN = np.eye(3), np.zeros(3)
 _SKEW = np.cross(EYE[None], EYE[:, None]).reshape(3, 9)
 
 
@@ -31,11 +31,12 @@ def chain(steps: np.ndarray) -> np.ndarray:
 
 
 def to_matrix(quaternion: np.ndarray) -> np.ndarray:
-    return pin.Quaternion(quaternion).normalized().matrix()
+    return pin.XYZQUATToSE3(np.concatenate([_ORIGIN, quaternion / np.sqrt(quaternion @ quaternion)])).rotation.copy()
 
 
 def to_quaternions(matrices: np.ndarray) -> np.ndarray:
-    return np.array([pin.Quaternion(matrix).coeffs() for matrix in matrices])
+    # Not through pin.Quaternion, whose constructor leaks 80 bytes a call.
+    return np.array([pin.SE3ToXYZQUAT(pin.SE3(matrix, _ORIGIN)) for matrix in matrices])[:, 3:]
 
 
 def level_axes(axes: np.ndarray, up: np.ndarray) -> np.ndarray:

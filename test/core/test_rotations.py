@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from g1_inertial_encoder.core.rotations import chain, exp, level_axes
+from g1_inertial_encoder.core.rotations import chain, exp, level_axes, to_matrix, to_quaternions
 
 RNG = np.random.default_rng(0)
 UP = np.array([0.0, 0.0, 1.0])
@@ -10,6 +10,12 @@ UP = np.array([0.0, 0.0, 1.0])
 def test_exp_agrees_with_scipy_from_no_turn_to_large_ones():
     vectors = RNG.normal(size=(40, 3)) * np.r_[0, np.logspace(-12, 0.5, 39)][:, None]
     np.testing.assert_allclose(exp(vectors), Rotation.from_rotvec(vectors).as_matrix(), atol=1e-14)
+
+
+def test_quaternions_agree_with_scipy():
+    turns = Rotation.from_rotvec(2 * RNG.normal(size=(20, 3)))
+    np.testing.assert_allclose(abs((to_quaternions(turns.as_matrix()) * turns.as_quat()).sum(axis=1)), 1)
+    np.testing.assert_allclose([to_matrix(1.001 * q) for q in turns.as_quat()], turns.as_matrix(), atol=1e-12)
 
 
 def test_chain_is_the_running_product():
