@@ -77,7 +77,7 @@ def train(
         trainer.restore(checkpoint)
 
     batches, figures, saved = Batches(corpus.draw, settings.rows, rng), [], time.monotonic()
-    progress = tqdm(range(trainer.step, settings.steps), "training", mininterval=2, disable=rank > 0 or None)
+    progress = tqdm(range(trainer.step, settings.steps), "training", mininterval=5, disable=rank > 0)
     try:
         for _ in progress:
             figures.append(trainer.learn(batches.next()))
