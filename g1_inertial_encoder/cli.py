@@ -30,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InertialError as error:
         return _fail(str(error))
     except ModuleNotFoundError as error:
-        return _fail(f"{words[0]} needs the Python module {error.name}; install it as the README says")
+        return _fail(f"{words[0]} needs the Python module {error.name}; see docs/install.md")
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except KeyboardInterrupt:

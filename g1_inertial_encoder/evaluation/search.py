@@ -75,5 +75,7 @@ def as_table(matches: Iterable[Match]) -> str:
     rows = [f"{'from/s':>8} {'to/s':>8} {'score':>6} {'stamp':>15}  caption"]
     for match in matches:
         until = match.elapsed + match.end - match.start
-        rows.append(f"{match.elapsed:8.1f} {until:8.1f} {match.score:6.2f} {match.start:15.3f}  {match.caption}")
+        rows.append(
+            f"{max(0, match.elapsed):8.1f} {until:8.1f} {match.score:6.2f} {match.start:15.3f}  {match.caption}"
+        )
     return "\n".join(rows)

@@ -11,8 +11,8 @@ from scipy.spatial import cKDTree
 
 from g1_inertial_encoder.core.sites import FEET, SITES
 from g1_inertial_encoder.training.motion.clips import SHINS
-from g1_inertial_encoder.training.motion.hanging import HANGING
 from g1_inertial_encoder.training.motion.human import hips_and_shoulders
+from g1_inertial_encoder.training.motion.off_feet import HANGING, LYING
 from g1_inertial_encoder.training.motion.rotations import length, rotate
 from g1_inertial_encoder.training.text import read_phrases
 
@@ -99,6 +99,7 @@ def _rules(cue: _Cues, description: str) -> list[tuple[str, np.ndarray]]:
     return [
         ("", np.full(len(tall), says("swim"))),  # mimed on a stool
         ("hanging", np.full(len(tall), description == HANGING)),
+        ("lying down", np.full(len(tall), description == LYING)),
         ("falling", _within(fall, 2 * RATE) & lying),
         ("getting up", _within(lying) & tall & ~_within(fall)),
         ("crawling", _mostly(crawl & ~lying)),

@@ -16,17 +16,17 @@ from g1_inertial_encoder.training.descriptions import tidy
 from g1_inertial_encoder.training.motion.cleaning import clean, read_clean
 from g1_inertial_encoder.training.motion.clips import HumanMotion, RobotMotion
 from g1_inertial_encoder.training.motion.folder import Clip, list_clips
-from g1_inertial_encoder.training.motion.hanging import HANGING, hung
 from g1_inertial_encoder.training.motion.looping import long_runs
+from g1_inertial_encoder.training.motion.off_feet import HANGING, LYING, hung, laid_down
 from g1_inertial_encoder.training.takes import HumanTake, RecordedTake, RobotTake, Take
 
 _SHORTEST_TAKE = 1.0  # s
-_HUNG_SHARE = 0.15  # of the G1's walks
+_OFF_FEET_SHARE = 0.15  # of the G1's walks are also hung, and as many laid down
 _BAG_SUFFIXES = (".mcap", ".db3", ".bag")
 
 
 def read_takes(paths: Sequence[Path], synthetic: bool = True, subjects: Sequence[str] | None = None) -> list[Take]:
-    """`synthetic` adds long runs and hanging robots, made from other takes for training and not for scoring.
+    """`synthetic` adds long runs and robots off their feet, made from other takes for training and not for scoring.
 
     With `subjects`, only theirs are read. A bag's subject is its name.
     """
@@ -66,11 +66,13 @@ def _clip_takes(clip: Clip, g1: Body, synthetic: bool) -> Iterator[Take]:
         take.subject, take.description = clip.subject, clip.description
         take.caption = tidy(clip.description, clip.subject_description)
         yield take
-        rng = np.random.default_rng(len(motion))
-        if synthetic and isinstance(motion, RobotMotion) and "walk" in take.caption and rng.random() < _HUNG_SHARE:
-            take = RobotTake(hung(motion, rng), g1)
-            take.subject, take.caption = clip.subject, HANGING
-            yield take
+        if synthetic and isinstance(motion, RobotMotion) and "walk" in take.caption:
+            rng = np.random.default_rng(len(motion))
+            for caption, make in ((HANGING, hung), (LYING, laid_down)):
+                if rng.random() < _OFF_FEET_SHARE:
+                    take = RobotTake(make(motion, rng), g1)
+                    take.subject, take.caption = clip.subject, caption
+                    yield take
 
 
 def _bag_takes(path: Path) -> Iterator[Take]:

@@ -3,7 +3,7 @@ import walker
 
 from g1_inertial_encoder.core.body import load_body
 from g1_inertial_encoder.training.corpus import Corpus
-from g1_inertial_encoder.training.motion.hanging import HANGING, hung
+from g1_inertial_encoder.training.motion.off_feet import HANGING, hung, laid_down
 from g1_inertial_encoder.training.motion.retargeting import retarget
 from g1_inertial_encoder.training.takes import RobotTake
 from g1_inertial_encoder.training.text import read_phrases
@@ -17,3 +17,10 @@ def test_a_hung_walk_keeps_its_legs_goes_nowhere_and_is_labelled_hanging(tmp_pat
     take = RobotTake(motion, load_body())
     take.caption = HANGING
     assert read_phrases()[int(Corpus([take], rng).draw().phrase[-1])] == "hanging"
+
+
+def test_a_robot_that_is_laid_down_rests_with_its_trunk_nearly_level(tmp_path):
+    rng, (walk,) = np.random.default_rng(0), retarget(walker.person(tmp_path, walker.walk()))
+    motions = [RobotTake(laid_down(walk, rng), load_body()).imu(np.linspace(0, 4, 9)) for _ in range(10)]
+    assert max(abs(motion.velocity).max() for motion in motions) < 1e-9
+    assert np.median([abs(motion.attitude[0, 2, 2]) for motion in motions]) < 0.3
