@@ -53,25 +53,25 @@ class Fusion:
         if self.filter is None:
             self.filter = Filter(window[-1], token.level, 0.3 if orientation is None else 0.03, len(calibration.values))
             calibration.values = self.filter.values[CALIBRATION]  # a view: the filter learns them in place
-        fusion = self.filter
-        fusion.advance(every_sample)
-        before = fusion.attitude
+        kalman = self.filter
+        kalman.advance(every_sample)
+        before = kalman.attitude
 
         if monitor.imu_frozen(window):
-            fusion.doubt(velocity=1.0, tilt=0.1, heading=0.1)
+            kalman.doubt(velocity=1.0, tilt=0.1, heading=0.1)
         elif monitor.joints_frozen(window):
-            fusion.doubt(velocity=0.1)
+            kalman.doubt(velocity=0.1)
         else:
-            accepted = fusion.correct(reading, token, window, sensitivity)
+            accepted = kalman.correct(reading, token, window, sensitivity)
             if monitor.keeps_rejecting(accepted):
-                fusion.doubt(velocity=0.1, tilt=0.02, bias=0.3)
+                kalman.doubt(velocity=0.1, tilt=0.02, bias=0.3)
         if orientation is not None:
-            fusion.follow_compass(orientation)
+            kalman.follow_compass(orientation)
 
         if self._trajectory is None and self._tokens >= _TOKENS_BEFORE_OUTPUT:
-            self._trajectory = self._begin_odom(fusion, token)
-            before = fusion.attitude
-        self._publish(fusion, before)
+            self._trajectory = self._begin_odom(kalman, token)
+            before = kalman.attitude
+        self._publish(kalman, before)
 
     def resume(self, window: Track, first: Track, interruption: Break) -> None:
         """Carry the filter from the end of `window` to the sample `first`, with a wider covariance."""
@@ -82,16 +82,16 @@ class Fusion:
             self._monitor.complain(interruption.cause)
             self._publish(self.filter, self.filter.attitude)
 
-    def _begin_odom(self, fusion: Filter, token: Token) -> Trajectory:
+    def _begin_odom(self, kalman: Filter, token: Token) -> Trajectory:
         """On the floor under the base, with its heading."""
         imu_in_base = self._body.imu_in_base
-        base = fusion.attitude @ self.calibration.straightening @ imu_in_base[:3, :3].T
-        fusion.start_from_here(level_axes(base, EYE[2]))
+        base = kalman.attitude @ self.calibration.straightening @ imu_in_base[:3, :3].T
+        kalman.start_from_here(level_axes(base, EYE[2]))
         imu_height = self._body.profile.sole_depth - token.values[-1, 2, POSITION, FEET].min()
-        return Trajectory(fusion, imu_in_base, self._rate, imu_height - base[2] @ imu_in_base[:3, 3])
+        return Trajectory(kalman, imu_in_base, self._rate, imu_height - base[2] @ imu_in_base[:3, 3])
 
-    def _publish(self, fusion: Filter, attitude_before: np.ndarray) -> None:
-        self._monitor.judge(np.sqrt(fusion.covariance[VELOCITY, VELOCITY].trace()))
+    def _publish(self, kalman: Filter, attitude_before: np.ndarray) -> None:
+        self._monitor.judge(np.sqrt(kalman.covariance[VELOCITY, VELOCITY].trace()))
         if self._trajectory:
             self._trajectory.take_correction(
                 attitude_before, self.calibration.straightening, self._monitor.disagreement

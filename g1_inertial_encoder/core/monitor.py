@@ -21,7 +21,7 @@ class Monitor:
         self._rejections = self._unsure = 0
         self._rejected_share = 0.0
         self.disagreement = 0.0  # m/s to widen the published velocity by: about 0.1 for each tenth rejected
-        self._joints_frozen = False
+        self._joints_frozen = self._imu_has_varied = False
 
     def complain(self, reason: str, status: Status = Status.DEGRADED) -> None:
         self.status, self.reason, self._tokens_to_wait = status, reason, _SETTLING_TOKENS
@@ -35,8 +35,10 @@ class Monitor:
         return self._joints_frozen
 
     def imu_frozen(self, window: Track) -> bool:
-        """A real IMU never repeats itself for a whole token; a simulated one does so only at perfect rest."""
-        frozen = (window.accel == window.accel[0]).all() and np.ptp(window.joints, axis=0).max() > 1e-3
+        """A real IMU never repeats itself for a whole token. One that always has, on still legs, is an ideal one."""
+        repeated = (window.accel == window.accel[0]).all()
+        self._imu_has_varied = self._imu_has_varied or not repeated
+        frozen = repeated and (self._imu_has_varied or np.ptp(window.joints, axis=0).max() > 1e-3)
         if frozen:
             self.complain("the IMU's readings are frozen", Status.LOST)
         return bool(frozen)

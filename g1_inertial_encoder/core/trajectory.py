@@ -24,15 +24,15 @@ _LEAST_VARIANCES = np.diag(np.repeat([0.001, 0.001, 0.002, 0.01], 3) ** 2)
 
 
 class Trajectory:
-    def __init__(self, fusion: Filter, imu_in_base: np.ndarray, rate: float, height: float) -> None:
-        self._filter, self._seen = fusion, fusion.now.time
+    def __init__(self, kalman: Filter, imu_in_base: np.ndarray, rate: float, height: float) -> None:
+        self._filter, self._seen = kalman, kalman.now.time
         # The position is the integral of the published velocity, with unpublished rows between where those are few.
         self._rates = np.array([min(rate, _EVERY_SAMPLE)] + [_SLOWEST_INTEGRATION] * (rate < _SLOWEST_INTEGRATION))
         self._nominal_from_base, self._lever = imu_in_base[:3, :3].T, imu_in_base[:3, 3]
-        self._time, self._position, self._velocity = fusion.now.time, np.array([0.0, 0.0, height]), np.zeros(3)
+        self._time, self._position, self._velocity = kalman.now.time, np.array([0.0, 0.0, height]), np.zeros(3)
         self._quaternion = np.array([0.0, 0.0, 0.0, 1.0])
         self._unblended = np.zeros(3)
-        self._corrected = self._filtered = fusion.now.time  # the last correction's time: published, and measured
+        self._corrected = self._filtered = kalman.now.time  # the last correction's time: published, and measured
         self._from_base, self._lever_skew = self._nominal_from_base, np.zeros((3, 3))
         self._covariance = _LEAST_VARIANCES[None]
 
@@ -76,9 +76,9 @@ class Trajectory:
         return states if len(self._rates) == 1 else states[begins[chosen, 0]]
 
     def _states(self, track: Track, rows: slice | np.ndarray, status: Status, reason: str) -> States:
-        fusion, time = self._filter, track.time[rows]
-        turn, velocity = fusion.predict(time, track.integrals[rows])
-        rate, attitude = track.gyro[rows] - fusion.values[GYRO_BIAS], fusion.frame @ track.rotation[rows]
+        kalman, time = self._filter, track.time[rows]
+        turn, velocity = kalman.predict(time, track.integrals[rows])
+        rate, attitude = track.gyro[rows] - kalman.values[GYRO_BIAS], kalman.frame @ track.rotation[rows]
         velocity -= (attitude @ (rate @ self._lever_skew)[:, :, None])[:, :, 0]
 
         steps = (time - np.concatenate([[self._time], time[:-1]]))[:, None]

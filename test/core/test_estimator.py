@@ -140,14 +140,22 @@ def test_after_a_break_it_says_so_at_once_and_carries_on(fault, orientation):
     assert velocity_errors(during(states, 5)).mean() < 0.015
 
 
-@pytest.mark.parametrize("frozen", ["joints", "accel"])
+@pytest.mark.parametrize("frozen", ["joints", "accel", "joints accel gyro"])
 def test_frozen_readings_give_no_confident_estimate(frozen):
     samples = squats(6)
-    getattr(samples, frozen)[600:] = getattr(samples, frozen)[600]
+    for name in frozen.split():
+        getattr(samples, name)[600:] = getattr(samples, name)[600]
     states = during(estimate(samples), 3.5)
     assert (states.status >= Status.DEGRADED).all()
     assert "frozen" in states.reason[-1]
     assert states.twist_covariance[-1, 0, 0] > 0.1
+
+
+def test_an_ideal_robot_at_perfect_rest_is_not_taken_for_frozen():
+    time = np.arange(600) / 200
+    states = estimate(Samples.of(time, np.zeros((600, 3)), np.tile([0, 0, 9.81], (600, 1)), np.zeros((600, 23))))
+    assert states.status[-1] == Status.OK
+    assert abs(states.velocity[-1]).max() < 0.002
 
 
 def test_an_imu_whose_axes_are_not_the_bodys_gives_no_confident_estimate():
