@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder.core.block import Block
 from g1_inertial_encoder.core.errors import InputError
+from g1_inertial_encoder.core.rotations import without_flips
 
 DIFFERENCE_SPAN = 0.04  # s over which positions are differenced; shorter spans amplify motion capture's jitter
 LONGEST_HOLE = 0.3  # s
@@ -39,8 +40,7 @@ class Reference(Block):
         rows = rows[np.unique(stamp[rows], return_index=True)[1]]
         if len(rows) < 2:
             raise InputError("the reference has fewer than two valid poses; check its positions and quaternions")
-        stamp, position, quaternion = stamp[rows], position[rows], quaternion[rows] / norm[rows, None]
-        quaternion[1:] *= np.cumprod(np.where((quaternion[1:] * quaternion[:-1]).sum(axis=1) < 0, -1, 1))[:, None]
+        stamp, position, quaternion = stamp[rows], position[rows], without_flips(quaternion[rows] / norm[rows, None])
 
         to_link = Rotation.from_quat(quaternion).inv()
         start, stop = (np.clip(stamp + side * DIFFERENCE_SPAN / 2, stamp[0], stamp[-1]) for side in (-1, 1))

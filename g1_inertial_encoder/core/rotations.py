@@ -49,3 +49,9 @@ def level_axes(axes: np.ndarray, up: np.ndarray) -> np.ndarray:
     left = skew(up) @ forward
     left /= np.sqrt(left @ left)
     return np.array([skew(left) @ up, left, up])
+
+
+def without_flips(quaternions: np.ndarray) -> np.ndarray:
+    """The same (n, 4) rotations, each with the sign that lies nearer to the one before, so that they interpolate."""
+    flips = np.where((quaternions[1:] * quaternions[:-1]).sum(axis=1) < 0, -1.0, 1.0)
+    return quaternions * np.r_[1.0, flips.cumprod()][:, None]

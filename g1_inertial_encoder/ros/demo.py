@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 from nav_msgs.msg import Odometry
-from scipy.spatial.transform import Rotation
 from std_msgs.msg import String
 
 from g1_inertial_encoder.bags.recording import read_recording
 from g1_inertial_encoder.bags.reference import Reference
 from g1_inertial_encoder.core.share import share_path
+from g1_inertial_encoder.evaluation.metrics import in_frame_of
 from g1_inertial_encoder.ros.rig import Rig, read_messages
 
 HEADING = """
@@ -64,11 +64,8 @@ def _beside_truth(odom: list[Odometry], ahead: float, reference: Reference) -> t
     stamps = np.array([each.header.stamp.sec + each.header.stamp.nanosec / 1e9 - ahead for each in odom])
     rows = [(each.pose.pose.position, each.pose.pose.orientation, each.twist.twist.linear) for each in odom]
     table = np.array([[p.x, p.y, p.z, q.x, q.y, q.z, q.w, v.x, v.y, v.z] for p, q, v in rows])
-    estimate, truth = Reference(stamps, table[:, :3], table[:, 3:7], table[:, 7:]), reference.at(stamps)
-    yaws = Rotation.from_quat([estimate.orientation[0], truth.orientation[0]]).as_euler("ZYX")[:, 0]
-    turn = Rotation.from_rotvec([0, 0, yaws[0] - yaws[1]])
-    truth.position = turn.apply(truth.position - truth.position[0]) + estimate.position[0]
-    return estimate, truth
+    estimate = Reference(stamps, table[:, :3], table[:, 3:7], table[:, 7:])
+    return estimate, in_frame_of(reference.at(stamps), estimate)
 
 
 def _plot(estimate: Reference, truth: Reference, path: Path) -> None:

@@ -9,7 +9,9 @@ import numpy as np
 from scipy.ndimage import grey_opening, maximum_filter1d, uniform_filter1d
 from scipy.spatial import cKDTree
 
+from g1_inertial_encoder.core.encoder import SUMMARY_TOKENS
 from g1_inertial_encoder.core.sites import FEET, SITES
+from g1_inertial_encoder.core.tokenizer import TOKEN_SPAN
 from g1_inertial_encoder.training.motion.clips import SHINS
 from g1_inertial_encoder.training.motion.human import hips_and_shoulders
 from g1_inertial_encoder.training.motion.off_feet import HANGING, LYING
@@ -17,8 +19,7 @@ from g1_inertial_encoder.training.motion.rotations import length, rotate
 from g1_inertial_encoder.training.text import read_phrases
 
 UNCLEAR = -1
-RATE = 8  # tokens a second
-_WINDOW = 4 * RATE
+RATE = round(1 / TOKEN_SPAN)  # tokens a second
 _G1_LEG = 0.64  # m; speeds and heights below are the G1's, and other bodies are scaled to it
 _HEAD = SITES.index("head")
 _FOREARMS = (SITES.index("left_forearm"), SITES.index("right_forearm"))
@@ -92,7 +93,7 @@ def _rules(cue: _Cues, description: str) -> list[tuple[str, np.ndarray]]:
     running = cue.speed > (1.3 if runs else 1.6)
     walking = (cue.speed > 0.12) & (cue.speed < (1.6 if walks else 1.3)) & on_foot
     direction = np.argmax([_share(walking & (cue.direction == way)) for way in range(3)], axis=0)
-    rise = cue.floor - cue.floor[np.maximum(np.arange(len(cue.floor)) - _WINDOW + 1, 0)]
+    rise = cue.floor - cue.floor[np.maximum(np.arange(len(cue.floor)) - SUMMARY_TOKENS + 1, 0)]
     steep = (np.abs(rise) > np.maximum(0.25, 0.25 * 4 * _share(cue.speed))) & _mostly(on_foot)
     in_place = (cue.speed < 0.08) & tall
 
@@ -138,14 +139,16 @@ def _steady(values: np.ndarray) -> np.ndarray:
 
 def _share(values: np.ndarray) -> np.ndarray:
     """The mean over each window."""
-    return np.convolve(values, np.ones(_WINDOW))[: len(values)] / np.minimum(np.arange(len(values)) + 1, _WINDOW)
+    return np.convolve(values, np.ones(SUMMARY_TOKENS))[: len(values)] / np.minimum(
+        np.arange(len(values)) + 1, SUMMARY_TOKENS
+    )
 
 
 def _mostly(holds: np.ndarray) -> np.ndarray:
     return _share(holds) >= 0.75
 
 
-def _within(holds: np.ndarray, tokens: int = _WINDOW) -> np.ndarray:
+def _within(holds: np.ndarray, tokens: int = SUMMARY_TOKENS) -> np.ndarray:
     return maximum_filter1d(holds, tokens, mode="constant", origin=(tokens - 1) // 2)
 
 

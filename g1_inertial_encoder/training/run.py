@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import time
+from collections import deque
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Callable
@@ -52,8 +53,8 @@ class Settings:
 
 def train(
     takes: list[Take], settings: Settings, folder: Path, after_step: Callable[[Trainer], None] | None = None
-) -> list[dict[str, float]]:
-    """Go on from the folder's checkpoint if it has one. Gives the figures of each step that was made."""
+) -> None:
+    """Go on from the folder's checkpoint if it has one."""
     rank = distributed.get_rank() if distributed.is_initialized() else 0
     takes = [take for take in takes if settings.admits(take)]
     if not takes:
@@ -76,7 +77,8 @@ def train(
     if checkpoint.exists():
         trainer.restore(checkpoint)
 
-    batches, figures, saved = Batches(corpus.draw, settings.rows, rng), [], time.monotonic()
+    batches, saved = Batches(corpus.draw, settings.rows, rng), time.monotonic()
+    figures: deque[dict[str, float]] = deque(maxlen=_STEPS_PER_LOG_LINE)
     progress = tqdm(range(trainer.step, settings.steps), "training", mininterval=5, disable=rank > 0)
     try:
         for _ in progress:
@@ -85,7 +87,7 @@ def train(
                 after_step(trainer)
             last = trainer.step == settings.steps
             if rank == 0 and (last or trainer.step % _STEPS_PER_LOG_LINE == 0):
-                recent = {name: np.mean([step[name] for step in figures[-_STEPS_PER_LOG_LINE:]]) for name in figures[0]}
+                recent = {name: np.mean([step[name] for step in figures]) for name in figures[0]}
                 progress.set_postfix_str(f"velocity error {recent['ave']:.3f} m/s", refresh=False)
                 with (folder / "log.jsonl").open("a") as log:
                     print(json.dumps({"step": trainer.step, **{k: round(v, 4) for k, v in recent.items()}}), file=log)
@@ -97,7 +99,6 @@ def train(
         if rank == 0:
             trainer.save(checkpoint)
         raise
-    return figures
 
 
 def claim_folder(folder: Path, data: list[Path], settings: Settings) -> None:

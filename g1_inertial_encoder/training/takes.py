@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from g1_inertial_encoder.bags.reference import Reference
 from g1_inertial_encoder.core.body import Body
 from g1_inertial_encoder.core.g1 import G1_JOINTS
-from g1_inertial_encoder.core.rotations import exp
+from g1_inertial_encoder.core.rotations import exp, without_flips
 from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.core.sites import SITES
 from g1_inertial_encoder.core.strapdown import GRAVITY
@@ -139,6 +139,4 @@ class RecordedTake(_Jointed):
 
 
 def _quaternion_spline(time: np.ndarray, attitude: Rotation) -> BSpline:
-    q = attitude.as_quat()
-    q[1:] *= np.cumprod(np.where((q[1:] * q[:-1]).sum(axis=1) < 0, -1.0, 1.0))[:, None]
-    return make_interp_spline(time, q)
+    return make_interp_spline(time, without_flips(attitude.as_quat()))

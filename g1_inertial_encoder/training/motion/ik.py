@@ -10,7 +10,7 @@ import pinocchio as pin
 
 from g1_inertial_encoder.core.body import load_body
 from g1_inertial_encoder.core.g1 import G1_JOINTS
-from g1_inertial_encoder.core.sites import FEET, SITES
+from g1_inertial_encoder.core.sites import FEET
 from g1_inertial_encoder.training.motion.rotations import rotate, turn_between
 
 _FOOT_WEIGHT = 3e4  # per m², against the weights per rad² of the rotations
@@ -38,17 +38,9 @@ class G1Kinematics:
     def __init__(self) -> None:
         self._body = load_body("g1_29dof")
         full = pin.buildModelFromUrdf(str(self._body.profile.urdf))
-        wrists = [full.getJointId(name) for name in G1_JOINTS if name not in self._body.joint_names]
-        self._model = pin.buildReducedModel(full, wrists, pin.neutral(full))
-        self._data = self._model.createData()
         self._moved = [G1_JOINTS.index(name) for name in self._body.joint_names]
         order = [full.getJointId(name) - 1 for name in G1_JOINTS]
         self.lower, self.upper = full.lowerPositionLimit[order], full.upperPositionLimit[order]
-
-        self._chains = np.zeros((len(SITES), self._model.nv))  # whether a joint moves a site
-        for name, site in self._body.profile.sites.items():
-            joint = self._model.frames[self._model.getFrameId(site.link, pin.BODY)].parentJoint
-            self._chains[SITES.index(name), np.array(self._model.supports[joint])[1:] - 1] = 1
 
     def sites(self, joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Rotations (n, 12, 3, 3) and positions (n, 12, 3) in the pelvis's frame."""
@@ -66,17 +58,16 @@ class G1Kinematics:
 
     def _step(self, joints: np.ndarray, goal: Goal) -> np.ndarray:
         rotations, positions = self.sites(joints)
-        jacobians = np.array([pin.computeJointJacobians(self._model, self._data, q) for q in joints[:, self._moved]])
-        linear, axes = jacobians[:, :3], jacobians[:, 3:]
-
-        weighted = goal.rotation_weights[:, None] * self._chains
-        hessian = (axes.swapaxes(1, 2) @ axes) * (self._chains.T @ weighted)
+        linear, axes = self._body.joint_screws(joints[:, self._moved]).swapaxes(0, 1)
+        imu, chains = self._body.imu_in_base[:3, 3], self._body.moved_by
+        weighted = goal.rotation_weights[:, None] * chains
+        hessian = (axes.swapaxes(1, 2) @ axes) * (chains.T @ weighted)
         gradient = ((turn_between(rotations, goal.rotations) @ axes) * weighted).sum(1)
 
         for side, foot in enumerate(FEET):
             leg = slice(6 * side, 6 * side + 6)
             place = positions[:, foot] + rotate(rotations[:, foot], goal.sole_points[:, side])
-            moves = linear[:, :, leg] + np.cross(axes[:, :, leg], place[:, :, None], axis=1)
+            moves = linear[:, :, leg] + np.cross(axes[:, :, leg], (place - imu)[:, :, None], axis=1)
             hessian[:, leg, leg] += _FOOT_WEIGHT * moves.swapaxes(1, 2) @ moves
             gradient[:, leg] += _FOOT_WEIGHT * rotate(moves.swapaxes(1, 2), goal.sole_places[:, side] - place)
 
