@@ -11,8 +11,8 @@ from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder.bags.recording import Recording
 from g1_inertial_encoder.bags.reference import interpolate
+from g1_inertial_encoder.core.body.sites import FEET, SITES
 from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.core.sites import FEET, SITES
 from g1_inertial_encoder.evaluation.track import Track
 
 # Tuned on simulated G1 recordings that are not scored. The first three are noise densities.

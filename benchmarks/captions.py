@@ -18,13 +18,13 @@ import imu2clip
 import numpy as np
 import torch
 
-from g1_inertial_encoder.core.encoder import Encoder
+from g1_inertial_encoder.core.encoder.model import Encoder
 from g1_inertial_encoder.core.errors import InertialError, InputError
 from g1_inertial_encoder.evaluation.batch import markdown_table
 from g1_inertial_encoder.training import export, scoring
 from g1_inertial_encoder.training.examples import Variation
 from g1_inertial_encoder.training.retrieval import score_descriptions
-from g1_inertial_encoder.training.run import Settings
+from g1_inertial_encoder.training.run import TrainingSettings
 from g1_inertial_encoder.training.sources import read_takes
 from g1_inertial_encoder.training.takes import Take
 
@@ -43,7 +43,9 @@ def main() -> None:
 
 def compare(data: list[Path], encoder: Encoder, folder: Path) -> str:
     trained = json.loads(encoder.metadata["training"])
-    settings = Settings(**{name: trained[name] for name in ("steps", "rows", "seed", "hold_out", "people_only")})
+    settings = TrainingSettings(
+        **{name: trained[name] for name in ("steps", "rows", "seed", "hold_out", "people_only")}
+    )
     takes = [take for take in read_takes(data, False, settings.hold_out) if take.description]
     if not takes:
         raise InputError(f"the data has no described take of a subject that {encoder.path} held out")
@@ -86,7 +88,7 @@ def _column(models: dict[str, np.ndarray], descriptions: np.ndarray, asked: np.n
     return [str(asked.sum()), *cells]
 
 
-def _peer(data: list[Path], settings: Settings, folder: Path) -> imu2clip.PelvisModel:
+def _peer(data: list[Path], settings: TrainingSettings, folder: Path) -> imu2clip.PelvisModel:
     recipe = [sorted(str(path.resolve()) for path in data), settings.steps, settings.rows, settings.seed]
     recipe += [sorted(settings.hold_out), sorted(settings.people_only)]
     file = folder / f"pelvis_only_{sha256(json.dumps(recipe).encode()).hexdigest()[:8]}.pt"

@@ -17,13 +17,13 @@ from scipy.ndimage import uniform_filter1d
 from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder.bags.recording import read_recording
-from g1_inertial_encoder.core.encoder import Encoder
+from g1_inertial_encoder.core.body.sites import SITES
+from g1_inertial_encoder.core.encoder.model import Encoder
+from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN, Tokenizer
+from g1_inertial_encoder.core.encoder.transport import transport
 from g1_inertial_encoder.core.estimator import Estimator
 from g1_inertial_encoder.core.samples import Samples
-from g1_inertial_encoder.core.sites import SITES
 from g1_inertial_encoder.core.strapdown import integrate
-from g1_inertial_encoder.core.tokenizer import TOKEN_SPAN, Tokenizer
-from g1_inertial_encoder.core.transport import transport
 from g1_inertial_encoder.evaluation.batch import markdown_table
 from g1_inertial_encoder.training import export, scoring
 from g1_inertial_encoder.training.examples import Variation

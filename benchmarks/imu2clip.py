@@ -8,15 +8,15 @@ from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import trange
 
-from g1_inertial_encoder.core.captions import EMBEDDING_SIZE
-from g1_inertial_encoder.core.encoder import SUMMARY_TOKENS
-from g1_inertial_encoder.core.transport import AXES, RATE
+from g1_inertial_encoder.core.encoder.captions import EMBEDDING_SIZE
+from g1_inertial_encoder.core.encoder.model import SUMMARY_TOKENS
+from g1_inertial_encoder.core.encoder.transport import AXES, RATE
 from g1_inertial_encoder.training import text
 from g1_inertial_encoder.training.batches import ROW_TOKENS, Batches
 from g1_inertial_encoder.training.corpus import Corpus
 from g1_inertial_encoder.training.examples import Example
 from g1_inertial_encoder.training.losses import Alignment
-from g1_inertial_encoder.training.run import Settings
+from g1_inertial_encoder.training.run import TrainingSettings
 from g1_inertial_encoder.training.takes import Take
 
 _SCALES = (1.0, 4.0)  # rad/s and m/s²
@@ -44,7 +44,7 @@ class PelvisModel(nn.Module):
             return self.eval()(_windows(example[None], ends)).numpy()
 
 
-def train(takes: list[Take], settings: Settings) -> PelvisModel:
+def train(takes: list[Take], settings: TrainingSettings) -> PelvisModel:
     """On the encoder's own data, batches and contrastive text losses, for as many steps."""
     torch.manual_seed(settings.seed)
     rng = np.random.default_rng(settings.seed)

@@ -11,12 +11,12 @@ import numpy as np
 from speed_data import walk, write_bag
 from speed_offline import Row, cpu
 
-from g1_inertial_encoder.core.captions import EMBEDDING_SIZE
+from g1_inertial_encoder.core.encoder.captions import EMBEDDING_SIZE
 from g1_inertial_encoder.evaluation.replay import summarise
 from g1_inertial_encoder.evaluation.report import render_report
 from g1_inertial_encoder.evaluation.run import Run
 from g1_inertial_encoder.evaluation.search import search
-from g1_inertial_encoder.evaluation.settings import Settings
+from g1_inertial_encoder.evaluation.settings import ReplaySettings
 from g1_inertial_encoder.training.batches import Batches
 from g1_inertial_encoder.training.examples import Variation, make_example
 from g1_inertial_encoder.training.losses import Alignment, Losses
@@ -55,7 +55,7 @@ def _search(folder: Path, seconds: int) -> Work:
 
 
 def _report(folder: Path, seconds: int) -> Work:
-    run = Run(write_bag(folder / "bag", seconds), Settings(), lambda *_: None)
+    run = Run(write_bag(folder / "bag", seconds), ReplaySettings(), lambda *_: None)
     return lambda: render_report(run, None, summarise(run, None))
 
 

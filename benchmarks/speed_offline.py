@@ -17,9 +17,9 @@ import numpy as np
 import onnxruntime
 from speed_data import walk, write_bag
 
-from g1_inertial_encoder.core.encoder import SUMMARY_TOKENS, Encoder
+from g1_inertial_encoder.core.body.sites import SITES
+from g1_inertial_encoder.core.encoder.model import SUMMARY_TOKENS, Encoder
 from g1_inertial_encoder.core.estimator import Estimator
-from g1_inertial_encoder.core.sites import SITES
 
 PEER = [sys.executable, str(Path(__file__).with_name("speed_peers.py"))]
 Row = Iterator[list]

@@ -5,16 +5,16 @@ from typing import Any
 
 # Imported on first use, so that the command line's help needs no numpy.
 _HOMES = {
-    "Caption": "core.captions",
+    "Caption": "core.encoder.captions",
     "Estimator": "core.estimator",
     "Health": "inputs.health",
     "InertialError": "core.errors",
     "InputError": "core.errors",
-    "Odometry": "inputs.odometry",
+    "Odometry": "odometry",
     "Samples": "core.samples",
     "States": "core.states",
     "Status": "core.states",
-    "load_body": "core.body",
+    "load_body": "core.body.kinematics",
 }
 __all__ = list(_HOMES)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from g1_inertial_encoder.core.g1 import G1_JOINTS
+from g1_inertial_encoder.core.body.g1 import G1_JOINTS
 from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.core.states import States
 from g1_inertial_encoder.inputs.sensors import Sensors

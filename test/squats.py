@@ -7,7 +7,7 @@ import pinocchio as pin
 from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
-from g1_inertial_encoder.core.body import load_body
+from g1_inertial_encoder.core.body.kinematics import load_body
 from g1_inertial_encoder.core.samples import Samples
 
 BODY = load_body()

@@ -7,7 +7,7 @@ import pinocchio as pin
 from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder.bags.reference import Reference, interpolate
-from g1_inertial_encoder.core.body import Body
+from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.errors import BodyError
 
 

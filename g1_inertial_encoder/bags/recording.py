@@ -10,7 +10,7 @@ from g1_inertial_encoder.bags.links import link_of, of_base
 from g1_inertial_encoder.bags.reference import Reference
 from g1_inertial_encoder.bags.reference_topics import find_reference
 from g1_inertial_encoder.bags.topics import choose_inputs, feed
-from g1_inertial_encoder.core.body import Body
+from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.inputs.sensors import Sensors

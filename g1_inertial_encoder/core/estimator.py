@@ -7,20 +7,20 @@ from typing import Callable
 
 import numpy as np
 
-from g1_inertial_encoder.core.body import Body
-from g1_inertial_encoder.core.breaks import bridge
-from g1_inertial_encoder.core.captions import Caption, Vocabulary, read_vocabulary
-from g1_inertial_encoder.core.encoder import SUMMARY_TOKENS, Encoder, Reading
+from g1_inertial_encoder.core.body.kinematics import Body
+from g1_inertial_encoder.core.encoder.captions import Caption, Vocabulary, read_vocabulary
+from g1_inertial_encoder.core.encoder.model import SUMMARY_TOKENS, Encoder, Reading
+from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN, Token, Tokenizer
+from g1_inertial_encoder.core.encoder.transport import transport
 from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.core.fusion import Fusion, ReadToken
-from g1_inertial_encoder.core.kalman import ACCEL_BIAS, GYRO_BIAS
+from g1_inertial_encoder.core.filter.fusion import Fusion, ReadToken
+from g1_inertial_encoder.core.filter.kalman import ACCEL_BIAS, GYRO_BIAS
+from g1_inertial_encoder.core.health.breaks import bridge
+from g1_inertial_encoder.core.health.screen import Screen
 from g1_inertial_encoder.core.rotations import skew
 from g1_inertial_encoder.core.samples import Samples
-from g1_inertial_encoder.core.screen import Screen
 from g1_inertial_encoder.core.states import States
-from g1_inertial_encoder.core.strapdown import Track, begin, integrate, own_attitude
-from g1_inertial_encoder.core.tokenizer import TOKEN_SPAN, Token, Tokenizer
-from g1_inertial_encoder.core.transport import transport
+from g1_inertial_encoder.core.strapdown import InertialTrack, begin, integrate, own_attitude
 
 _FINEST_KINEMATICS = 0.0065  # s
 _GRACE = 0.0135  # s from a token's end until it is due: a little over one cycle of a node, in which to work ahead
@@ -54,7 +54,7 @@ class Estimator:
     def reset(self) -> None:
         """Start a new `odom` frame with the next sample."""
         self._screen, self._fusion = Screen(self.body.joint_names), Fusion(self.body, self._rate)
-        self._pieces: list[Track] = []  # the samples that the next token needs, so far
+        self._pieces: list[InertialTrack] = []  # the samples that the next token needs, so far
         self._tokenizer: Tokenizer | None = None
         self._read: ReadToken | None = None  # and not yet given to the filter, which gets it after the time `_due`
         self._due = 0.0
@@ -83,14 +83,14 @@ class Estimator:
         """Read a token that is complete but not yet due. Call this when idle, and the next `update` is quicker."""
         tokenizer, newest = self._tokenizer, self._pieces[-1].time[-1] if self._pieces else -np.inf
         if self._read is None and tokenizer and newest > tokenizer.end:
-            window = Track.join(self._pieces)
+            window = InertialTrack.join(self._pieces)
             rows = tokenizer.rows(window.time)
             if rows.stop < len(window):  # transport needs one more sample on each side
                 self._due = max(tokenizer.end + _GRACE, window.time[rows.stop])
                 self._read = self._encode(window[rows.start - 1 : rows.stop + 1], tokenizer)
                 self._pieces = [window[rows.start :]]
 
-    def _encode(self, every_sample: Track, tokenizer: Tokenizer) -> ReadToken:
+    def _encode(self, every_sample: InertialTrack, tokenizer: Tokenizer) -> ReadToken:
         calibration, window = self._fusion.calibration, _thinned(every_sample)
         poses, straightening = self.body.site_poses(calibration.link_angles(window)), calibration.straightening
         motion = transport(window.time, window.rotation @ straightening, window.accel @ straightening, poses)
@@ -105,8 +105,8 @@ class Estimator:
         states: list[States] = []
         self._pieces.append(unshown)
         if len(unshown) == 1:  # integration looks two samples back
-            self._pieces[-2:] = [Track.join(self._pieces[-2:])]
-        tokenizer = self._tokenizer = self._tokenizer or self._new_tokenizer(Track.join(self._pieces)[:2])
+            self._pieces[-2:] = [InertialTrack.join(self._pieces[-2:])]
+        tokenizer = self._tokenizer = self._tokenizer or self._new_tokenizer(InertialTrack.join(self._pieces)[:2])
         while True:
             if unshown.time[-1] > tokenizer.end + _GRACE:
                 self.work_ahead()
@@ -129,7 +129,7 @@ class Estimator:
         else:
             self.work_ahead()
             self._fuse()
-            window = Track.join(self._pieces)
+            window = InertialTrack.join(self._pieces)
             interruption = bridge(window, run, cause)
             first = begin(run, window.rotation[-1] @ interruption.turn)
             self._fusion.resume(window, first[0], interruption)
@@ -138,11 +138,11 @@ class Estimator:
         self._encoder.reset()
         return self._fusion.follow(first)
 
-    def _new_tokenizer(self, two: Track) -> Tokenizer:
+    def _new_tokenizer(self, two: InertialTrack) -> Tokenizer:
         attitude = own_attitude(two)
         return Tokenizer(two.time[1], self._up if attitude is None else two.rotation[1] @ attitude[2])
 
-    def _report(self, reading: Reading, token: Token, window: Track, count: int) -> None:
+    def _report(self, reading: Reading, token: Token, window: InertialTrack, count: int) -> None:
         due = count % _TOKENS_PER_CAPTION == 0 and count > _TOKENS_PER_CAPTION
         if due and self._vocabulary and self._on_caption:
             end = window.stamp[-1]
@@ -152,14 +152,14 @@ class Estimator:
             self._on_own_velocity(*_own_velocity(reading, token, window[1:-1], self.body))
 
 
-def _thinned(window: Track) -> Track:
+def _thinned(window: InertialTrack) -> InertialTrack:
     """Kinematics are costly, and gain nothing from samples closer than this. The IMU's integrals keep them all."""
     count = len(window)
     stride = int(_FINEST_KINEMATICS * count / (window.time[-1] - window.time[0]))
     return window if stride < 2 else window[np.array([0, *range(1, count - 2, stride), count - 2, count - 1])]
 
 
-def _own_velocity(reading: Reading, token: Token, pooled: Track, body: Body) -> tuple[float, np.ndarray]:
+def _own_velocity(reading: Reading, token: Token, pooled: InertialTrack, body: Body) -> tuple[float, np.ndarray]:
     """The stamp of the token's last knot, and the encoder's velocity then, moved to the base."""
     weights, to_base, lever = token.weights[-1], body.imu_in_base[:3, :3], body.imu_in_base[:3, 3]
     in_imu = reading.velocity @ token.level @ (weights @ pooled.rotation.reshape(-1, 9)).reshape(3, 3)

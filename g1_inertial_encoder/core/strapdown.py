@@ -14,19 +14,19 @@ _EVEN_WITHIN = 1e-8  # s
 
 
 @dataclass
-class Track(Samples):
+class InertialTrack(Samples):
     """Samples with their integrals. The gyro frame is the IMU's first frame, carried on by the raw gyro."""
 
     rotation: np.ndarray  # (n, 3, 3) from the IMU to the gyro frame
     integrals: np.ndarray  # (n, 3, 4) over time of [rotation | rotation @ accel]; the first part applies biases later
 
 
-def begin(samples: Samples, rotation: np.ndarray = EYE) -> Track:
+def begin(samples: Samples, rotation: np.ndarray = EYE) -> InertialTrack:
     """The first sample, with nothing integrated yet."""
-    return Track(**vars(samples[:1]), rotation=rotation[None], integrals=np.zeros((1, 3, 4)))
+    return InertialTrack(**vars(samples[:1]), rotation=rotation[None], integrals=np.zeros((1, 3, 4)))
 
 
-def integrate(samples: Samples, before: Track | None = None) -> Track:
+def integrate(samples: Samples, before: InertialTrack | None = None) -> InertialTrack:
     """Carry on from the last row of `before`, or start a new gyro frame."""
     before = before or begin(samples)
     # One sample further back than the first step needs, or the same one twice where there is no other.
@@ -45,7 +45,7 @@ def integrate(samples: Samples, before: Track | None = None) -> Track:
         slopes = (accel[1:] - accel[:-1]) / np.maximum(steps, 5e-4)
         missed = (steps[1:] * slopes[:-1] + steps[:-1] * slopes[1:]) * uneven / 12
         gains[:, :, 3:] += rotation[:-1] @ missed[:, :, None]
-    return Track(**vars(samples), rotation=rotation[1:], integrals=before.integrals[-1] + gains.cumsum(axis=0))
+    return InertialTrack(**vars(samples), rotation=rotation[1:], integrals=before.integrals[-1] + gains.cumsum(axis=0))
 
 
 def own_attitude(samples: Samples) -> np.ndarray | None:

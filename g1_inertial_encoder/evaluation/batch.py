@@ -12,13 +12,13 @@ from g1_inertial_encoder.core.errors import InertialError, InputError
 from g1_inertial_encoder.evaluation.metrics import FIGURES
 from g1_inertial_encoder.evaluation.outputs import RESULTS, require_room, staged
 from g1_inertial_encoder.evaluation.replay import replay
-from g1_inertial_encoder.evaluation.settings import Settings
+from g1_inertial_encoder.evaluation.settings import ReplaySettings
 
 TABLE = "table.md"
 _TABLE_FIGURES = [key for key in FIGURES if not key.startswith("encoder") and key != "coverage"]
 
 
-def replay_all(bags: Sequence[Path], out: Path, settings: Settings, overwrite: bool) -> int:
+def replay_all(bags: Sequence[Path], out: Path, settings: ReplaySettings, overwrite: bool) -> int:
     """Returns the exit code. Several bags each get a folder, and one that is refused does not stop the rest."""
     if len(bags) == 1:
         _print_summary(replay(bags[0], out, settings, overwrite), out)

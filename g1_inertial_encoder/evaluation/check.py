@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from g1_inertial_encoder.core.body import Body, load_body
+from g1_inertial_encoder.core.body.kinematics import Body, load_body
 from g1_inertial_encoder.core.errors import ModelError
 from g1_inertial_encoder.core.estimator import Estimator
 from g1_inertial_encoder.core.samples import Samples

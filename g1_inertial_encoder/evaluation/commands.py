@@ -6,7 +6,7 @@ import argparse
 import math
 from pathlib import Path
 
-from g1_inertial_encoder.evaluation.settings import Settings
+from g1_inertial_encoder.evaluation.settings import ReplaySettings
 
 _BAG_HELP = "a rosbag's folder, or one .mcap, .db3 or ROS 1 .bag file"
 
@@ -21,7 +21,9 @@ def add_commands(subparsers: argparse._SubParsersAction) -> None:
     replay.add_argument("bags", nargs="+", type=Path, metavar="BAG", help=f"{_BAG_HELP}; several give one table")
     replay.add_argument("--out", required=True, type=Path, metavar="DIR", help="where the results go")
     replay.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
-    replay.add_argument("--rate", type=float, default=Settings.rate, metavar="HZ", help="of the output (default: 100)")
+    replay.add_argument(
+        "--rate", type=float, default=ReplaySettings.rate, metavar="HZ", help="of the output (default: 100)"
+    )
     replay.add_argument("--stamp-offset", type=_seconds, default=0.0, metavar="S", help="added to every stamp")
     replay.add_argument("--phrases", metavar="FILE", help="captions of your own, made by `g1-inertial phrases`")
     add_input_arguments(replay)
@@ -68,8 +70,10 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--model", metavar="FILE", help="an encoder other than the shipped one")
 
 
-def settings_of(arguments: argparse.Namespace) -> Settings:
-    return Settings(**{name: getattr(arguments, name, default) for name, default in vars(Settings()).items()})
+def settings_of(arguments: argparse.Namespace) -> ReplaySettings:
+    return ReplaySettings(
+        **{name: getattr(arguments, name, default) for name, default in vars(ReplaySettings()).items()}
+    )
 
 
 def _add_topic_arguments(group: argparse._ArgumentGroup) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from g1_inertial_encoder.bags.links import link_of, of_base
 from g1_inertial_encoder.bags.reference import Reference
 from g1_inertial_encoder.bags.reference_topics import ReferenceTopic
-from g1_inertial_encoder.core.body import Body
+from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.core.states import Status
 from g1_inertial_encoder.evaluation.metrics import WARM_UP, score

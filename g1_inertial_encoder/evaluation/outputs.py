@@ -10,7 +10,7 @@ from typing import Iterable, Iterator
 
 import numpy as np
 
-from g1_inertial_encoder.core.captions import Caption
+from g1_inertial_encoder.core.encoder.captions import Caption
 from g1_inertial_encoder.core.errors import InertialError
 from g1_inertial_encoder.core.states import Status
 from g1_inertial_encoder.evaluation.track import Track

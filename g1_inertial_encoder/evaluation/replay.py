@@ -14,15 +14,15 @@ from g1_inertial_encoder.evaluation.comparison import Comparison, compare
 from g1_inertial_encoder.evaluation.outputs import RESULTS, PoseFiles, require_room, staged, write_captions
 from g1_inertial_encoder.evaluation.report import render_report
 from g1_inertial_encoder.evaluation.run import Run
-from g1_inertial_encoder.evaluation.settings import Settings
+from g1_inertial_encoder.evaluation.settings import ReplaySettings
 
 
-def replay(bag: Path, out: Path, settings: Settings | None = None, overwrite: bool = False) -> dict[str, Any]:
+def replay(bag: Path, out: Path, settings: ReplaySettings | None = None, overwrite: bool = False) -> dict[str, Any]:
     """Writes the results into `out`, all or none, and returns the summary."""
     require_room(out, RESULTS, overwrite)
     with staged(out) as folder:
         with PoseFiles(folder) as files:
-            run = Run(bag, settings or Settings(), files.write)
+            run = Run(bag, settings or ReplaySettings(), files.write)
         comparison = compare(run)
         summary = summarise(run, comparison)
         write_captions(folder / "captions.csv", run.captions)

@@ -17,10 +17,10 @@ from g1_inertial_encoder.bags.reference import Reference, read_tum
 from g1_inertial_encoder.bags.reference_topics import ReferenceTopic, find_reference
 from g1_inertial_encoder.bags.topics import choose_inputs, feed
 from g1_inertial_encoder.core.block import B, Block
-from g1_inertial_encoder.core.captions import Caption
-from g1_inertial_encoder.evaluation.settings import Settings
+from g1_inertial_encoder.core.encoder.captions import Caption
+from g1_inertial_encoder.evaluation.settings import ReplaySettings
 from g1_inertial_encoder.evaluation.track import Track
-from g1_inertial_encoder.inputs.odometry import Odometry
+from g1_inertial_encoder.odometry import Odometry
 
 
 @dataclass
@@ -54,7 +54,7 @@ class Pile(Generic[B]):
 class Run:
     """Streams a bag through the estimator, hands each block of states to `write`, and keeps what the report needs."""
 
-    def __init__(self, path: Path, settings: Settings, write: Callable[[Track, np.ndarray], None]) -> None:
+    def __init__(self, path: Path, settings: ReplaySettings, write: Callable[[Track, np.ndarray], None]) -> None:
         started = time.perf_counter()
         self.path, self.settings, self._write = path, settings, write
         self.captions: list[Caption] = []

@@ -11,10 +11,10 @@ from tqdm import tqdm
 from g1_inertial_encoder.bags.bag import Bag
 from g1_inertial_encoder.bags.recording import no_samples
 from g1_inertial_encoder.bags.topics import choose_inputs, feed
-from g1_inertial_encoder.core.captions import Caption
+from g1_inertial_encoder.core.encoder.captions import Caption
 from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.evaluation.settings import Settings
-from g1_inertial_encoder.inputs.odometry import Odometry
+from g1_inertial_encoder.evaluation.settings import ReplaySettings
+from g1_inertial_encoder.odometry import Odometry
 from g1_inertial_encoder.training.text import embed
 
 _TOUCHING = 0.06  # s, under half a token: windows that share less do not overlap
@@ -29,11 +29,11 @@ class Match:
     caption: str  # the vocabulary's own best phrase
 
 
-def search(path: Path, description: str, count: int = 5, settings: Settings | None = None) -> list[Match]:
+def search(path: Path, description: str, count: int = 5, settings: ReplaySettings | None = None) -> list[Match]:
     """The best windows that do not overlap, best first."""
     if not description.strip():
         raise InputError('the description is empty; give a few words, such as "walks backwards"')
-    settings = settings or Settings()
+    settings = settings or ReplaySettings()
     matches: list[Match] = []
     first_stamp = None
 

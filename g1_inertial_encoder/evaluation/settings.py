@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Settings:
+class ReplaySettings:
     """One field for each option of `g1-inertial replay`. None leaves the choice to the data."""
 
     lowstate: str | None = None

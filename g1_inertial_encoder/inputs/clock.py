@@ -9,7 +9,7 @@ from typing import Iterable, NamedTuple
 import numpy as np
 
 # Counters and the steady time are whole microseconds, so that nothing depends on rounding.
-LONGEST_STEP = 30_000  # a longer step needs a silence to match, or more messages to confirm it
+LONGEST_COUNTER_STEP = 30_000  # a longer step needs a silence to match, or more messages to confirm it
 LATEST = 500_000  # a message further behind is not late: the counter has jumped
 LONGEST_HOLD = 25_000  # readings that stay the same for longer are passed on, to be judged as still or frozen
 TICK_WRAP = 1000 * 2**32
@@ -61,12 +61,12 @@ class Clock:
         for row, (count, arrival, reading) in enumerate(zip(counters, arrivals, readings)):
             fresh, self._reading = reading != self._reading, reading
             step = count - self._count
-            if not 0 < step <= LONGEST_STEP or self._metronome or not lags:
+            if not 0 < step <= LONGEST_COUNTER_STEP or self._metronome or not lags:
                 step = self._unusual_step(count, arrival, fresh)
                 if not step:
                     continue
             self._time += step
-            clumped = step <= LONGEST_STEP and (arrival - self._arrival) * 1e6 < step / 10
+            clumped = step <= LONGEST_COUNTER_STEP and (arrival - self._arrival) * 1e6 < step / 10
             self._count, self._arrival = count, arrival
             self._jump_votes = self._stuck_votes = 0
             if fresh:
@@ -116,7 +116,7 @@ class Clock:
                 return self._metronome.step(arrival)
             self.repeated += 1
             return 0
-        if not self._metronome and 0 < step <= max(silence, 0) + LONGEST_STEP:
+        if not self._metronome and 0 < step <= max(silence, 0) + LONGEST_COUNTER_STEP:
             return step
         if not self._metronome and -LATEST < step < 0:
             self.late += 1

@@ -7,7 +7,7 @@ from operator import sub
 
 import numpy as np
 
-from g1_inertial_encoder.core.screen import LONGEST_STEP
+from g1_inertial_encoder.core.health.screen import LONGEST_STEP
 
 
 @dataclass

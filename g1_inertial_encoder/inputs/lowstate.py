@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from g1_inertial_encoder.core.body import Body
-from g1_inertial_encoder.core.g1 import G1_JOINTS
+from g1_inertial_encoder.core.body.g1 import G1_JOINTS
+from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.inputs import checks
 from g1_inertial_encoder.inputs.clock import Clock

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from g1_inertial_encoder.core.screen import LONGEST_STEP
+from g1_inertial_encoder.core.health.screen import LONGEST_STEP
 
 # The columns of a table of readings. The first three are the clock's; ORDER counts arrivals over both topics.
 TIME, STAMP, LAP, ORDER, VALUES = range(5)

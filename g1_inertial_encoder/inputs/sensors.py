@@ -8,7 +8,7 @@ from typing import Iterator
 
 import numpy as np
 
-from g1_inertial_encoder.core.body import Body
+from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.inputs import checks

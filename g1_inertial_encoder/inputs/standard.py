@@ -11,7 +11,7 @@ from typing import Any, Tuple
 
 import numpy as np
 
-from g1_inertial_encoder.core.body import Body
+from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.inputs import cdr, checks
@@ -31,7 +31,7 @@ _SECOND_PUBLISHER = (
 )
 
 
-class Topic:
+class _Stream:
     """What both topics need between decoding and pairing."""
 
     def __init__(self) -> None:
@@ -64,7 +64,7 @@ class StandardSource:
 
     def __init__(self, choice: BodyChoice, warnings: list[str]) -> None:
         self._choice, self._warnings, self._pairing = choice, warnings, Pairing()
-        self._imu, self._joints, self._legless = Topic(), Topic(), checks.Fault(patience=500)
+        self._imu, self._joints, self._legless = _Stream(), _Stream(), checks.Fault(patience=500)
         self._imu_layouts, self._joint_layouts = cdr.Layouts(self._describe_imu), cdr.Layouts(cdr.describe_joint_state)
         self._imu_limits, self._joint_limits = checks.Limits(imu=True), checks.Limits(imu=False)
         self._joint_trial = checks.Trial(_require_joint_rate, lambda table: table[:, TIME], np.concatenate)

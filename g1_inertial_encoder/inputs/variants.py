@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Sequence
 from xml.etree import ElementTree
 
-from g1_inertial_encoder.core.body import Body
+from g1_inertial_encoder.core.body.kinematics import Body
+from g1_inertial_encoder.core.body.profile import DEFAULT_BODY, Profile, read_profile
+from g1_inertial_encoder.core.body.sites import SITES
 from g1_inertial_encoder.core.errors import BodyError, InputError
-from g1_inertial_encoder.core.profile import DEFAULT_BODY, Profile, read_profile
-from g1_inertial_encoder.core.sites import SITES
 
 MODE_MACHINES = {
     **dict.fromkeys((1, 4, 10), "g1_23dof"),

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from g1_inertial_encoder.core.body import Body
+from g1_inertial_encoder.core.body.kinematics import Body
+from g1_inertial_encoder.core.body.sites import FEET
 from g1_inertial_encoder.core.rotations import to_matrix, to_quaternions
-from g1_inertial_encoder.core.sites import FEET
 from g1_inertial_encoder.core.states import States
 
-STEP = 0.35  # s; the pelvis surges and twists once a step, and sways sideways once in two
+STEP_PERIOD = 0.35  # s; the pelvis surges and twists once a step, and sways sideways once in two
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Footprint:
 
 class FootprintTracker:
     def __init__(self) -> None:
-        self._means = _Mean(STEP), _Mean(2 * STEP), _Mean(STEP)
+        self._means = _Mean(STEP_PERIOD), _Mean(2 * STEP_PERIOD), _Mean(STEP_PERIOD)
 
     def follow(self, body: Body, joints: np.ndarray, state: States) -> Footprint:
         """From one state, and the joint angles at its stamp."""

@@ -12,24 +12,24 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
-from g1_inertial_encoder.core.body import Body
+from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.inputs.odometry import Odometry
+from g1_inertial_encoder.odometry import Odometry
 from g1_inertial_encoder.ros import outputs
-from g1_inertial_encoder.ros.monitor import Monitor
+from g1_inertial_encoder.ros.reporter import Reporter
 from g1_inertial_encoder.ros.sdk_source import SdkSource
-from g1_inertial_encoder.ros.settings import PARAMETERS, Settings, SetupError
+from g1_inertial_encoder.ros.settings import PARAMETERS, NodeSettings, SetupError
 from g1_inertial_encoder.ros.source import Source
 from g1_inertial_encoder.ros.topic_source import TopicSource
 
 SERVICE_PERIOD, REPORT_PERIOD = 0.2, 1.0  # s
-SHORTEST_WAIT, LONGEST_WAIT = 0.001, 0.02  # s between two looks at the source
+SHORTEST_SLEEP, LONGEST_SLEEP = 0.001, 0.02  # s between two looks at the source
 
 
 class OdometryNode(Node):
     def __init__(self) -> None:
         super().__init__("g1_odometry")
-        self._settings = settings = Settings.of({name: self._declare(name) for name in PARAMETERS})
+        self._settings = settings = NodeSettings.of({name: self._declare(name) for name in PARAMETERS})
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
 
@@ -54,7 +54,7 @@ class OdometryNode(Node):
             imu_frame=settings.imu_frame or None,
         )
         self._source = self._open_source()
-        self._monitor = Monitor(self, self._source, settings.stamp_offset)
+        self._reporter = Reporter(self, self._source, settings.stamp_offset)
         self._settled, self._restarts, self._last_stamp = False, 0, 0.0
         self._due = 0.0  # when the sample for the next state should have come, on the monotonic clock
         self.create_service(Trigger, "~/reset", self._reset)
@@ -71,11 +71,11 @@ class OdometryNode(Node):
                     self._notice_restart()
                 if now >= next_report:
                     next_report = now + REPORT_PERIOD
-                    self._monitor.report(self._odometry.health())
+                    self._reporter.report(self._odometry.health())
                 # Late samples are looked for often at first, and seldom once the input has stopped.
                 early = self._due - time.monotonic()
-                self._source.wait(min(early if early > 0 else max(-early / 4, SHORTEST_WAIT), LONGEST_WAIT))
-            self._monitor.report(self._odometry.health())
+                self._source.wait(min(early if early > 0 else max(-early / 4, SHORTEST_SLEEP), LONGEST_SLEEP))
+            self._reporter.report(self._odometry.health())
             if self._source.finished and not self._settled:
                 raise InputError(self._source.advice())
         finally:
@@ -88,15 +88,15 @@ class OdometryNode(Node):
         except InputError as error:
             if self._settings.bag:
                 raise
-            self._monitor.refuse(str(error))
+            self._reporter.refuse(str(error))
             return
         samples, body = odometry.samples, odometry.body
         if states is None or not samples or not body:
-            self._monitor.miss()
+            self._reporter.miss()
             return
         if not self._settled:
             self._settle(body)
-        self._monitor.follow(states)
+        self._reporter.follow(states)
         for output in self._outputs:
             output.publish(body, samples, states)
         odometry.estimator.work_ahead()  # after publishing, so that no state waits for the encoder
@@ -131,7 +131,7 @@ class OdometryNode(Node):
 
     def _declare(self, name: str) -> object:
         descriptor = ParameterDescriptor(description=PARAMETERS[name].metadata["description"], read_only=True)
-        if hasattr(descriptor, "dynamic_typing"):  # as on Foxy: Settings checks the type, and takes 50 for 50.0
+        if hasattr(descriptor, "dynamic_typing"):  # as on Foxy: NodeSettings checks the type, and takes 50 for 50.0
             descriptor.dynamic_typing = True
         return self.declare_parameter(name, PARAMETERS[name].default, descriptor).value
 
@@ -148,6 +148,6 @@ class OdometryNode(Node):
             self._start_again("the recording started again")
 
     def _start_again(self, reason: str) -> None:
-        self._monitor.start(reason)
+        self._reporter.start(reason)
         for output in self._outputs:
             output.reset()

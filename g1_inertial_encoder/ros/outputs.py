@@ -15,17 +15,17 @@ from rclpy.qos import QoSDurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Imu, JointState
 from tf2_msgs.msg import TFMessage
 
-from g1_inertial_encoder.core.body import Body
-from g1_inertial_encoder.core.g1 import G1_JOINTS
+from g1_inertial_encoder.core.body.g1 import G1_JOINTS
+from g1_inertial_encoder.core.body.kinematics import Body
+from g1_inertial_encoder.core.body.sites import SITES
+from g1_inertial_encoder.core.encoder.transport import virtual_imus
 from g1_inertial_encoder.core.rotations import to_quaternions
 from g1_inertial_encoder.core.samples import Samples
-from g1_inertial_encoder.core.sites import SITES
 from g1_inertial_encoder.core.states import States
-from g1_inertial_encoder.core.transport import virtual_imus
-from g1_inertial_encoder.inputs.odometry import Odometry
+from g1_inertial_encoder.odometry import Odometry
 from g1_inertial_encoder.ros import wire
 from g1_inertial_encoder.ros.footprint import FootprintTracker
-from g1_inertial_encoder.ros.settings import Settings
+from g1_inertial_encoder.ros.settings import NodeSettings
 
 DEPTH = 40  # reliable, as Nav2 needs; keeping only the last few means that a stalled reader cannot block us
 LATCHED = QoSProfile(depth=1, durability=QoSDurabilityPolicy.TRANSIENT_LOCAL)
@@ -42,7 +42,7 @@ class Output:
 
 
 class Estimate(Output):
-    def __init__(self, node: Node, settings: Settings, tf: Publisher) -> None:
+    def __init__(self, node: Node, settings: NodeSettings, tf: Publisher) -> None:
         self._frames = settings.frame(settings.odom_frame), settings.frame(settings.base_frame)
         self._odom = node.create_publisher(OdometryMessage, "odom", DEPTH)
         self._velocity = node.create_publisher(TwistWithCovarianceStamped, "velocity", DEPTH)
@@ -60,7 +60,7 @@ class Estimate(Output):
 
 
 class Planar(Output):
-    def __init__(self, node: Node, settings: Settings, tf: Publisher) -> None:
+    def __init__(self, node: Node, settings: NodeSettings, tf: Publisher) -> None:
         names = settings.odom_frame, settings.base_frame, "base_footprint"
         self._odom, self._base, self._footprint = map(settings.frame, names)
         self._publisher, self._tf = node.create_publisher(OdometryMessage, "odom_planar", DEPTH), tf
@@ -99,7 +99,7 @@ class Joints(Output):
 
 
 class PelvisImu(Output):
-    def __init__(self, node: Node, settings: Settings) -> None:
+    def __init__(self, node: Node, settings: NodeSettings) -> None:
         self._frame, self._publisher = settings.frame, node.create_publisher(Imu, "imu/data", DEPTH)
 
     def publish(self, body: Body, samples: Samples, states: States) -> None:
@@ -111,7 +111,7 @@ class PelvisImu(Output):
 class VirtualImus(Output):
     """Each site's readings, averaged from one state to the next, and its frame."""
 
-    def __init__(self, node: Node, settings: Settings, tf: Publisher) -> None:
+    def __init__(self, node: Node, settings: NodeSettings, tf: Publisher) -> None:
         self._base, self._tf = settings.frame(settings.base_frame), tf
         self._frames = [settings.frame(f"{site}_virtual_imu") for site in SITES]
         self._publishers = [node.create_publisher(Imu, f"virtual_imu/{site}", DEPTH) for site in SITES]
@@ -138,7 +138,7 @@ class VirtualImus(Output):
 class Trail(Output):
     STEP, LENGTH = 0.1, 1000  # m between poses, and their number
 
-    def __init__(self, node: Node, settings: Settings) -> None:
+    def __init__(self, node: Node, settings: NodeSettings) -> None:
         self._frame, self._publisher = settings.frame(settings.odom_frame), node.create_publisher(Path, "path", LATCHED)
         self._poses: deque[tuple[float, np.ndarray, np.ndarray]] = deque(maxlen=self.LENGTH)
 
@@ -151,7 +151,7 @@ class Trail(Output):
         self._poses.clear()
 
 
-def publish_static_frames(node: Node, settings: Settings, body: Body, mode_machine: int | None) -> None:
+def publish_static_frames(node: Node, settings: NodeSettings, body: Body, mode_machine: int | None) -> None:
     """Joins the names that others use to the URDF's links."""
     joins = []
     if settings.publish_joint_states and settings.base_frame != body.profile.base_frame:

@@ -14,7 +14,7 @@ from g1_inertial_encoder.ros import sdk_reader
 from g1_inertial_encoder.ros.settings import SetupError
 from g1_inertial_encoder.ros.source import Source
 
-BACKLOG = 2**20  # bytes: half a second of LowState, and the largest pipe that Linux gives by default
+PIPE_SIZE = 2**20  # bytes: half a second of LowState, and the largest pipe that Linux gives by default
 F_SETPIPE_SZ = 1031  # not in Python 3.8's fcntl
 
 
@@ -29,14 +29,14 @@ class SdkSource(Source):
             raise SetupError(f"interface is '{interface}', but this computer has {', '.join(interfaces)}")
         self._where = f"interface {interface}, domain {domain}"
         self._pipe, far_end = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
-        fcntl.fcntl(self._pipe, F_SETPIPE_SZ, BACKLOG)
+        fcntl.fcntl(self._pipe, F_SETPIPE_SZ, PIPE_SIZE)
         command = [sys.executable, "-m", sdk_reader.__name__, interface, str(domain), str(far_end)]
         self._reader = subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[far_end], start_new_session=True)
         os.close(far_end)
 
     def feed(self, sensors: Sensors) -> int:
         try:
-            records = os.read(self._pipe, BACKLOG)
+            records = os.read(self._pipe, PIPE_SIZE)
         except BlockingIOError:
             return 0
         if not records:

@@ -20,7 +20,7 @@ def _setting(default: Any, description: str, limits: tuple[float, float] | None 
 
 
 @dataclass(frozen=True)
-class Settings:
+class NodeSettings:
     source: str = _setting("auto", "lowstate, standard (imu/data and joint_states), sdk, or auto for what is there")
     interface: str = _setting("", "the network interface on which Unitree's SDK listens, such as eth0")
     sdk_domain: int = _setting(0, "the SDK's DDS domain: 0 on a robot, 1 in Unitree's simulator", (0, 232))
@@ -48,7 +48,7 @@ class Settings:
     publish_path: bool = _setting(False, "publish the recent path")
 
     @classmethod
-    def of(cls, values: Mapping[str, Any]) -> Settings:
+    def of(cls, values: Mapping[str, Any]) -> NodeSettings:
         """From values of any type, which are checked."""
         settings = cls(**{name: _checked(name, value) for name, value in values.items()})
         if settings.source not in SOURCES:
@@ -68,11 +68,11 @@ class Settings:
         return self.frame_prefix + name
 
 
-PARAMETERS = {parameter.name: parameter for parameter in fields(Settings)}
+PARAMETERS = {parameter.name: parameter for parameter in fields(NodeSettings)}
 
 
 def _checked(name: str, value: Any) -> Any:
-    kind, limits = type(getattr(Settings, name)), PARAMETERS[name].metadata["limits"]
+    kind, limits = type(getattr(NodeSettings, name)), PARAMETERS[name].metadata["limits"]
     if type(value) is not kind and (type(value), kind) != (int, float):
         raise SetupError(f"{name} is {value!r}; give {_KINDS[kind]}")
     if limits and not limits[0] <= value <= limits[1]:

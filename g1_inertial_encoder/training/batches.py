@@ -8,8 +8,8 @@ from typing import Callable
 
 import numpy as np
 
-from g1_inertial_encoder.core.sites import SITES
-from g1_inertial_encoder.core.transport import RATE
+from g1_inertial_encoder.core.body.sites import SITES
+from g1_inertial_encoder.core.encoder.transport import RATE
 from g1_inertial_encoder.training.examples import Example
 
 ROW_TOKENS = 48

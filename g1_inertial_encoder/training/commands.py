@@ -38,15 +38,15 @@ def add_commands(subparsers: argparse._SubParsersAction) -> None:
 def _train(args: argparse.Namespace) -> None:
     import torch
 
-    from g1_inertial_encoder.core.encoder import Encoder
-    from g1_inertial_encoder.training.run import MODEL_FILE, Settings, claim_folder, train
+    from g1_inertial_encoder.core.encoder.model import Encoder
+    from g1_inertial_encoder.training.run import MODEL_FILE, TrainingSettings, claim_folder, train
     from g1_inertial_encoder.training.sources import read_takes
 
     fine_tuning = args.fine_tune is not None
-    settings = Settings(
+    settings = TrainingSettings(
         steps=args.steps if args.steps is not None else 1000 if fine_tuning else 12000,
         rows=args.batch,
-        learning_rate=Settings.learning_rate / (10 if fine_tuning else 1),
+        learning_rate=TrainingSettings.learning_rate / (10 if fine_tuning else 1),
         seed=args.seed,
         init=str(Encoder(args.fine_tune).path.resolve()) if fine_tuning else None,
         captions=not args.no_captions,

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from g1_inertial_encoder.core.tokenizer import TOKEN_SPAN
+from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN
 from g1_inertial_encoder.training.examples import BLIND_TOKENS, Example, Variation, make_example
 from g1_inertial_encoder.training.labels import UNCLEAR, label_windows
 from g1_inertial_encoder.training.takes import Take

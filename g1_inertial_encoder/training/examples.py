@@ -8,11 +8,11 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder.core.block import Block
+from g1_inertial_encoder.core.body.sites import FEET
+from g1_inertial_encoder.core.encoder.tokenizer import KNOT_SPAN, KNOTS, TOKEN_SPAN, Tokenizer
+from g1_inertial_encoder.core.encoder.transport import AXES, RATE, RELATIVE_VELOCITY, transport
 from g1_inertial_encoder.core.samples import Samples
-from g1_inertial_encoder.core.sites import FEET
 from g1_inertial_encoder.core.strapdown import GRAVITY, integrate
-from g1_inertial_encoder.core.tokenizer import KNOT_SPAN, KNOTS, TOKEN_SPAN, Tokenizer
-from g1_inertial_encoder.core.transport import AXES, RATE, VELOCITY, transport
 from g1_inertial_encoder.training import sensors
 from g1_inertial_encoder.training.takes import ImuMotion, Take
 
@@ -136,7 +136,7 @@ def make_example(take: Take, variation: Variation, rng: np.random.Generator, sta
         gyro_bias=(level @ drift[..., None])[..., 0] / (stamps[lasts] - stamps[firsts])[:, None],
         displacement=(path[:, None] - path[earlier]) @ from_world.transpose(0, 2, 1),
         site_velocity=np.einsum(
-            "tias,tis->tas", last[:, :, AXES], last[:, :, VELOCITY] + velocity[KNOTS - 1 :: KNOTS, :, None]
+            "tias,tis->tas", last[:, :, AXES], last[:, :, RELATIVE_VELOCITY] + velocity[KNOTS - 1 :: KNOTS, :, None]
         ),
         clean_imu=(from_world[:, None] @ clean[:, :, :, RATE:].reshape(count, KNOTS, 3, -1)).reshape(
             count, KNOTS, 3, 2, -1

@@ -13,11 +13,11 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from g1_inertial_encoder.core.captions import Vocabulary
-from g1_inertial_encoder.core.encoder import MODEL_CONTRACT, READING_OUTPUTS, TOKEN_INPUTS, Encoder
-from g1_inertial_encoder.core.sites import SITES
-from g1_inertial_encoder.core.tokenizer import KNOTS
-from g1_inertial_encoder.core.transport import CHANNELS
+from g1_inertial_encoder.core.body.sites import SITES
+from g1_inertial_encoder.core.encoder.captions import Vocabulary
+from g1_inertial_encoder.core.encoder.model import MODEL_CONTRACT, READING_OUTPUTS, TOKEN_INPUTS, Encoder
+from g1_inertial_encoder.core.encoder.tokenizer import KNOTS
+from g1_inertial_encoder.core.encoder.transport import CHANNELS
 from g1_inertial_encoder.training.network.encoder import Architecture, Network
 
 _OPSET = 17  # onnxruntime 1.19, the newest for the G1's own Python, reads it

@@ -5,8 +5,8 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from g1_inertial_encoder.core.encoder import SLOW_ERROR_SECONDS
-from g1_inertial_encoder.core.tokenizer import TOKEN_SPAN
+from g1_inertial_encoder.core.encoder.model import SLOW_ERROR_SECONDS
+from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN
 
 # How far the integrated IMU strays from each of the four measured values: at the start, in slope, as a walk.
 START = (1.0, 1.0, 1.0, 0.01)

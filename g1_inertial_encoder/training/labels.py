@@ -9,9 +9,9 @@ import numpy as np
 from scipy.ndimage import grey_opening, maximum_filter1d, uniform_filter1d
 from scipy.spatial import cKDTree
 
-from g1_inertial_encoder.core.encoder import SUMMARY_TOKENS
-from g1_inertial_encoder.core.sites import FEET, SITES
-from g1_inertial_encoder.core.tokenizer import TOKEN_SPAN
+from g1_inertial_encoder.core.body.sites import FEET, SITES
+from g1_inertial_encoder.core.encoder.model import SUMMARY_TOKENS
+from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN
 from g1_inertial_encoder.training.motion.clips import SHINS
 from g1_inertial_encoder.training.motion.human import hips_and_shoulders
 from g1_inertial_encoder.training.motion.off_feet import HANGING, LYING
@@ -19,7 +19,7 @@ from g1_inertial_encoder.training.motion.rotations import length, rotate
 from g1_inertial_encoder.training.text import read_phrases
 
 UNCLEAR = -1
-RATE = round(1 / TOKEN_SPAN)  # tokens a second
+TOKEN_RATE = round(1 / TOKEN_SPAN)  # tokens a second
 _G1_LEG = 0.64  # m; speeds and heights below are the G1's, and other bodies are scaled to it
 _HEAD = SITES.index("head")
 _FOREARMS = (SITES.index("left_forearm"), SITES.index("right_forearm"))
@@ -33,10 +33,10 @@ def label_windows(rotations: np.ndarray, positions: np.ndarray, description: str
     the floor under a hanging body is known only from when it stands. A clip's first half second is UNCLEAR.
     """
     labels = np.full(len(positions), UNCLEAR)
-    if len(positions) >= RATE // 2:
+    if len(positions) >= TOKEN_RATE // 2:
         rules = _rules(_Cues(rotations, positions), description.lower())
         labels = np.select([fits for _, fits in rules], [_indices().get(text, UNCLEAR) for text, _ in rules], UNCLEAR)
-        labels[: RATE // 2 - 1] = UNCLEAR
+        labels[: TOKEN_RATE // 2 - 1] = UNCLEAR
     return labels
 
 
@@ -47,23 +47,23 @@ class _Cues:
         hips, knees = hips_and_shoulders(positions)[0], positions[:, SHINS]
         scale = _G1_LEG / np.median(length(knees - hips) + length(positions[:, FEET] - knees))
         places = positions * scale
-        velocities = np.gradient(positions, axis=0) * RATE * np.sqrt(scale)
+        velocities = np.gradient(positions, axis=0) * TOKEN_RATE * np.sqrt(scale)
         pelvis, trunk, feet = places[:, 0], places[:, _HEAD] - places[:, 0], places[:, FEET]
         lower_foot = feet[..., 2].min(1)
 
         heading = np.unwrap(np.arctan2(-rotations[:, 0, 0, 1], rotations[:, 0, 1, 1]))
         travel = _steady(velocities[:, 0, :2])
         course = np.arctan2(travel[:, 1], travel[:, 0]) - _steady(heading)
-        self.speed, self.turn_rate = length(travel), np.abs(_steady(np.gradient(heading))) * RATE
+        self.speed, self.turn_rate = length(travel), np.abs(_steady(np.gradient(heading))) * TOKEN_RATE
         self.direction = np.digitize(-np.cos(course), [-0.6, 0.6])  # an index into _DIRECTIONS
         self.sink_rate = -velocities[:, 0, 2]
-        self.weightless = np.pad(np.diff(positions[:, 0, 2], 2), 1) * RATE**2 < -6
+        self.weightless = np.pad(np.diff(positions[:, 0, 2], 2), 1) * TOKEN_RATE**2 < -6
 
         self.upright = trunk[:, 2] / length(trunk)
         self.hip_height, self.knee_height = pelvis[:, 2] - lower_foot, places[:, SHINS, 2].max(1) - lower_foot
         self.height = places[:, :2, 2].max(1) - places[..., 2].min(1)  # of the head or pelvis, over the lowest site
         self.feet_ahead = length(feet.mean(1)[:, :2] - pelvis[:, :2])
-        self.floor = grey_opening(lower_foot, RATE + 1, mode="nearest")  # what a foot stays on, unlike a hop
+        self.floor = grey_opening(lower_foot, TOKEN_RATE + 1, mode="nearest")  # what a foot stays on, unlike a hop
         self.hop, self.clearance = lower_foot - self.floor, _clearance(feet)
 
         foot_speeds = length(velocities[:, FEET])
@@ -71,7 +71,7 @@ class _Cues:
         self.foot_lift = np.ptp(feet[..., 2], axis=1)
         self.foot_reach = length(feet[..., :2] - pelvis[:, None, :2]).max(1)
         forearms = rotate(rotations[:, :1].swapaxes(2, 3), rotations[..., 1][:, _FOREARMS])
-        self.arm_rate = _steady(length(np.gradient(forearms, axis=0)).max(1)) * RATE
+        self.arm_rate = _steady(length(np.gradient(forearms, axis=0)).max(1)) * TOKEN_RATE
 
 
 def _rules(cue: _Cues, description: str) -> list[tuple[str, np.ndarray]]:
@@ -83,7 +83,7 @@ def _rules(cue: _Cues, description: str) -> list[tuple[str, np.ndarray]]:
     lying, tall = (cue.height < 0.3) & (cue.upright < 0.6), (cue.hip_height > 0.46) & (cue.upright > 0.6)
     low = (cue.hip_height < 0.46) & ~lying
     dangling = (cue.clearance > 0.07) & (cue.slower_foot > 0.015) & (cue.speed < 0.3) & tall
-    fall = lying & _within(tall, 2 * RATE) & _within(cue.sink_rate > 0.9, 2 * RATE)
+    fall = lying & _within(tall, 2 * TOKEN_RATE) & _within(cue.sink_rate > 0.9, 2 * TOKEN_RATE)
     kick = (cue.foot_lift > 0.25) & (cue.foot_reach > 0.38) & _within(cue.faster_foot > 1.8, 3)
     crawl = (cue.upright < 0.5) & (cue.knee_height < 0.15) & (cue.speed > 0.08)
     seated = (low | says("sit") & (cue.hip_height < 0.52)) & (cue.feet_ahead > 0.2) & (cue.speed < 0.1)
@@ -101,7 +101,7 @@ def _rules(cue: _Cues, description: str) -> list[tuple[str, np.ndarray]]:
         ("", np.full(len(tall), says("swim"))),  # mimed on a stool
         ("hanging", np.full(len(tall), description == HANGING)),
         ("lying down", np.full(len(tall), description == LYING)),
-        ("falling", _within(fall, 2 * RATE) & lying),
+        ("falling", _within(fall, 2 * TOKEN_RATE) & lying),
         ("getting up", _within(lying) & tall & ~_within(fall)),
         ("crawling", _mostly(crawl & ~lying)),
         ("lying down", _mostly(lying)),
@@ -134,7 +134,7 @@ def _indices() -> dict[str, int]:
 
 def _steady(values: np.ndarray) -> np.ndarray:
     """Averaged over a stride."""
-    return uniform_filter1d(values, RATE + 1, axis=0, mode="nearest")
+    return uniform_filter1d(values, TOKEN_RATE + 1, axis=0, mode="nearest")
 
 
 def _share(values: np.ndarray) -> np.ndarray:

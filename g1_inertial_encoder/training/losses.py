@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from g1_inertial_encoder.core.encoder.tokenizer import KNOTS
+from g1_inertial_encoder.core.encoder.transport import RATE
 from g1_inertial_encoder.core.strapdown import GRAVITY
-from g1_inertial_encoder.core.tokenizer import KNOTS
-from g1_inertial_encoder.core.transport import RATE
 from g1_inertial_encoder.training.examples import DISPLACEMENT_TOKENS
 from g1_inertial_encoder.training.filtering import filtered
 from g1_inertial_encoder.training.network.anchors import Anchored

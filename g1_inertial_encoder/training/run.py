@@ -15,7 +15,7 @@ import torch
 from torch import distributed
 from tqdm import tqdm
 
-from g1_inertial_encoder.core.captions import EMBEDDING_SIZE
+from g1_inertial_encoder.core.encoder.captions import EMBEDDING_SIZE
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.training import export, text
 from g1_inertial_encoder.training.batches import Batches
@@ -31,7 +31,7 @@ _STEPS_PER_LOG_LINE = 100
 
 
 @dataclass(frozen=True)
-class Settings:
+class TrainingSettings:
     steps: int
     rows: int = 12  # of a batch, in each process
     learning_rate: float = 4e-3
@@ -52,7 +52,7 @@ class Settings:
 
 
 def train(
-    takes: list[Take], settings: Settings, folder: Path, after_step: Callable[[Trainer], None] | None = None
+    takes: list[Take], settings: TrainingSettings, folder: Path, after_step: Callable[[Trainer], None] | None = None
 ) -> None:
     """Go on from the folder's checkpoint if it has one."""
     rank = distributed.get_rank() if distributed.is_initialized() else 0
@@ -101,7 +101,7 @@ def train(
         raise
 
 
-def claim_folder(folder: Path, data: list[Path], settings: Settings) -> None:
+def claim_folder(folder: Path, data: list[Path], settings: TrainingSettings) -> None:
     """Note what the folder's run is, and refuse to mix another into it."""
     record, wanted = folder / "settings.json", {"data": [str(path.resolve()) for path in data], **asdict(settings)}
     if (folder / "checkpoint.pt").exists() or (folder / MODEL_FILE).exists():

@@ -7,7 +7,7 @@ from typing import Iterable
 import numpy as np
 import torch
 
-from g1_inertial_encoder.core.encoder import SUMMARY_TOKENS, TOKEN_INPUTS
+from g1_inertial_encoder.core.encoder.model import SUMMARY_TOKENS, TOKEN_INPUTS
 from g1_inertial_encoder.training.examples import Example, Variation, make_example
 from g1_inertial_encoder.training.network.encoder import Network
 from g1_inertial_encoder.training.takes import Take

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy.signal import lfilter
 
-from g1_inertial_encoder.core.calibration import LOAD_SECONDS, SLACK_TORQUE
+from g1_inertial_encoder.core.body.calibration import LOAD_SECONDS, SLACK_TORQUE
+from g1_inertial_encoder.core.body.sites import FEET
 from g1_inertial_encoder.core.rotations import exp
-from g1_inertial_encoder.core.sites import FEET
 from g1_inertial_encoder.core.strapdown import GRAVITY
 
 Rng = np.random.Generator

@@ -9,9 +9,9 @@ import numpy as np
 from tqdm import tqdm
 
 from g1_inertial_encoder.bags.recording import read_recording
-from g1_inertial_encoder.core.body import Body, load_body
+from g1_inertial_encoder.core.body.kinematics import Body, load_body
 from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.core.screen import LONGEST_STEP
+from g1_inertial_encoder.core.health.screen import LONGEST_STEP
 from g1_inertial_encoder.training.descriptions import tidy
 from g1_inertial_encoder.training.motion.cleaning import clean, read_clean
 from g1_inertial_encoder.training.motion.clips import HumanMotion, RobotMotion

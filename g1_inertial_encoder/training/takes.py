@@ -10,11 +10,11 @@ from scipy.interpolate import BSpline, make_interp_spline
 from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder.bags.reference import Reference
-from g1_inertial_encoder.core.body import Body
-from g1_inertial_encoder.core.g1 import G1_JOINTS
+from g1_inertial_encoder.core.body.g1 import G1_JOINTS
+from g1_inertial_encoder.core.body.kinematics import Body
+from g1_inertial_encoder.core.body.sites import SITES
 from g1_inertial_encoder.core.rotations import exp, without_flips
 from g1_inertial_encoder.core.samples import Samples
-from g1_inertial_encoder.core.sites import SITES
 from g1_inertial_encoder.core.strapdown import GRAVITY
 from g1_inertial_encoder.training.motion.clips import HumanMotion, RobotMotion
 from g1_inertial_encoder.training.sensors import Encoders

@@ -9,7 +9,7 @@ from typing import Any, Sequence
 import numpy as np
 import onnxruntime
 
-from g1_inertial_encoder.core.captions import EMBEDDING_SIZE, Vocabulary
+from g1_inertial_encoder.core.encoder.captions import EMBEDDING_SIZE, Vocabulary
 from g1_inertial_encoder.core.errors import InputError, ModelError
 from g1_inertial_encoder.core.share import share_path
 

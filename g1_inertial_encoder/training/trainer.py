@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, distributed, nn
 from torch.optim.swa_utils import AveragedModel
 
-from g1_inertial_encoder.core.encoder import TOKEN_INPUTS
+from g1_inertial_encoder.core.encoder.model import TOKEN_INPUTS
 from g1_inertial_encoder.training.examples import Example
 from g1_inertial_encoder.training.losses import WEIGHTS, Losses
 from g1_inertial_encoder.training.network.encoder import Network

@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from g1_inertial_encoder.core.body import load_body
+from g1_inertial_encoder.core.body.kinematics import load_body
+from g1_inertial_encoder.core.body.profile import shipped_bodies
+from g1_inertial_encoder.core.body.sites import FEET, SITES
 from g1_inertial_encoder.core.errors import BodyError, InputError
-from g1_inertial_encoder.core.profile import shipped_bodies
-from g1_inertial_encoder.core.sites import FEET, SITES
 
 
 def profile(tmp_path, **entries):

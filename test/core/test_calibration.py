@@ -3,13 +3,13 @@ import pytest
 from scipy.signal import lfilter
 from squats import BODY, ideal_imu, squats
 
-from g1_inertial_encoder.core.calibration import LOAD_SECONDS, Calibration
-from g1_inertial_encoder.core.encoder import Reading
+from g1_inertial_encoder.core.body.calibration import LOAD_SECONDS, Calibration
+from g1_inertial_encoder.core.body.sites import FEET
+from g1_inertial_encoder.core.encoder.model import Reading
+from g1_inertial_encoder.core.encoder.tokenizer import KNOTS, Tokenizer
+from g1_inertial_encoder.core.encoder.transport import AXES, RATE, RELATIVE_POSITION, RELATIVE_VELOCITY, transport
 from g1_inertial_encoder.core.estimator import Estimator
-from g1_inertial_encoder.core.sites import FEET
 from g1_inertial_encoder.core.strapdown import integrate
-from g1_inertial_encoder.core.tokenizer import KNOTS, Tokenizer
-from g1_inertial_encoder.core.transport import AXES, POSITION, RATE, VELOCITY, transport
 
 SOLE = np.array([0.05, 0, -0.035])
 
@@ -26,8 +26,8 @@ def read(calibration, window):
     token = Tokenizer(window.time[1], np.array([0.0, 0.0, 1.0])).pool(window.time[1:-1], motion)
     foot, resting = token.values[..., FEET[0]], np.zeros((KNOTS, 12))
     resting[2:6, FEET[0]], lever = 0.25, foot[:, :, AXES] @ SOLE
-    velocity = -resting.sum(axis=1) @ (foot[:, :, VELOCITY] + np.cross(foot[:, :, RATE], lever))
-    points = resting[:, None] * (foot[:, :, POSITION] + lever)[:, :, None]
+    velocity = -resting.sum(axis=1) @ (foot[:, :, RELATIVE_VELOCITY] + np.cross(foot[:, :, RATE], lever))
+    points = resting[:, None] * (foot[:, :, RELATIVE_POSITION] + lever)[:, :, None]
     return token, Reading(velocity, None, None, None, resting, points, None, None)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from g1_inertial_encoder.core.captions import EMBEDDING_SIZE, Vocabulary, read_vocabulary
+from g1_inertial_encoder.core.encoder.captions import EMBEDDING_SIZE, Vocabulary, read_vocabulary
 from g1_inertial_encoder.core.errors import ModelError
 
 ROWS = np.random.default_rng(0).normal(size=(3, EMBEDDING_SIZE))

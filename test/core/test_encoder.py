@@ -1,6 +1,6 @@
 import pytest
 
-from g1_inertial_encoder.core.encoder import Encoder, shipped_model
+from g1_inertial_encoder.core.encoder.model import Encoder, shipped_model
 from g1_inertial_encoder.core.errors import ModelError
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from squats import BODY, squats
 
+from g1_inertial_encoder.core.encoder.tokenizer import KNOT_SPAN, KNOTS, Tokenizer, pooling_weights
+from g1_inertial_encoder.core.encoder.transport import transport
+from g1_inertial_encoder.core.encoder.up_tracker import UpTracker
 from g1_inertial_encoder.core.strapdown import integrate
-from g1_inertial_encoder.core.tokenizer import KNOT_SPAN, KNOTS, Tokenizer, pooling_weights
-from g1_inertial_encoder.core.tracker import UpTracker
-from g1_inertial_encoder.core.transport import transport
 
 
 def tokens(time):

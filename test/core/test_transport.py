@@ -3,9 +3,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 from squats import BODY, ideal_imu, squats
 
-from g1_inertial_encoder.core.sites import SITES
+from g1_inertial_encoder.core.body.sites import SITES
+from g1_inertial_encoder.core.encoder.transport import virtual_imus
 from g1_inertial_encoder.core.strapdown import integrate
-from g1_inertial_encoder.core.transport import virtual_imus
 
 
 @pytest.mark.parametrize("site", SITES[1:])

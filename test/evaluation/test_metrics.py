@@ -61,7 +61,7 @@ def test_a_robot_that_stays_put_has_no_error_per_distance():
 
 
 def test_ate_agrees_with_evo():
-    ape, trajectory = pytest.importorskip("evo.core.metrics"), pytest.importorskip("evo.core.trajectory")
+    ape, trajectory = pytest.importorskip("evo.core.metrics"), pytest.importorskip("evo.core.filter.output")
     track = track_of(circle(20, speed=1.03, turning=0.11))
     truth, estimate = (
         trajectory.PoseTrajectory3D(path.position, np.roll(path.orientation, 1, axis=1), path.stamp)

@@ -9,11 +9,11 @@ from bag_files import reference_rows, rows_of, write_bag
 from robot_messages import STANDARD_BAG, START, later, lowstate_stream, walk
 
 from g1_inertial_encoder.bags.recording import read_recording
-from g1_inertial_encoder.core.captions import Caption
+from g1_inertial_encoder.core.encoder.captions import Caption
 from g1_inertial_encoder.core.errors import InertialError, InputError
 from g1_inertial_encoder.evaluation.outputs import RESULTS, write_captions
 from g1_inertial_encoder.evaluation.replay import replay
-from g1_inertial_encoder.evaluation.settings import Settings
+from g1_inertial_encoder.evaluation.settings import ReplaySettings
 
 STREAM = lowstate_stream(walk(), arrivals=walk().stamp)
 TRUTH = read_recording(STANDARD_BAG).reference
@@ -26,7 +26,7 @@ def result(tmp_path_factory):
 
 
 def replayed(tmp_path, rows, **settings):
-    return replay(write_bag(tmp_path / "bag", rows), tmp_path / "out", Settings(**settings))
+    return replay(write_bag(tmp_path / "bag", rows), tmp_path / "out", ReplaySettings(**settings))
 
 
 def test_the_files_hold_the_same_poses_at_100_hz(result):
@@ -88,7 +88,7 @@ def test_names_and_captions_stay_text(tmp_path):
 
 def test_a_tum_file_on_its_own_clock_needs_an_offset_which_can_be_found(tmp_path, result):
     np.savetxt(tmp_path / "mocap.tum", np.c_[TRUTH.stamp - START, TRUTH.position, TRUTH.orientation])
-    settings = Settings(reference=str(tmp_path / "mocap.tum"))
+    settings = ReplaySettings(reference=str(tmp_path / "mocap.tum"))
     with pytest.raises(InputError, match="--reference-offset auto"):
         replay(STANDARD_BAG, tmp_path, settings)
     summary = replay(STANDARD_BAG, tmp_path, replace(settings, reference_offset="auto"))

@@ -5,7 +5,7 @@ import pytest
 from g1_inertial_encoder.cli import main
 from g1_inertial_encoder.core.share import share_path
 from g1_inertial_encoder.evaluation.search import Match, best_apart, search
-from g1_inertial_encoder.evaluation.settings import Settings
+from g1_inertial_encoder.evaluation.settings import ReplaySettings
 
 BAG = share_path("sample", "walk")
 
@@ -25,7 +25,7 @@ def test_searching_for_a_windows_own_caption_scores_as_replay_does(tmp_path, cap
     with (tmp_path / "captions.csv").open() as file:
         best = max(csv.DictReader(file), key=lambda row: float(row["score"]))
     assert best["text"] in ("takes a stroll", "swims")
-    assert search(BAG, best["text"], settings=Settings(phrases=phrases))[0].score == pytest.approx(
+    assert search(BAG, best["text"], settings=ReplaySettings(phrases=phrases))[0].score == pytest.approx(
         float(best["score"]), abs=0.002
     )
 

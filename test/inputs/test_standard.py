@@ -14,8 +14,8 @@ from robot_messages import (
     wiggle,
 )
 
+from g1_inertial_encoder.core.body.g1 import G1_JOINTS
 from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.core.g1 import G1_JOINTS
 from g1_inertial_encoder.inputs.sensors import Sensors
 
 MOTION = wiggle(3)

@@ -4,7 +4,7 @@ from scipy.ndimage import uniform_filter1d
 from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder.bags.recording import read_recording
-from g1_inertial_encoder.core.body import load_body
+from g1_inertial_encoder.core.body.kinematics import load_body
 from g1_inertial_encoder.core.estimator import Estimator
 from g1_inertial_encoder.core.share import share_path
 from g1_inertial_encoder.core.states import States

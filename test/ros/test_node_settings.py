@@ -4,17 +4,17 @@ import pytest
 import yaml
 
 from g1_inertial_encoder.core.share import share_path
-from g1_inertial_encoder.ros.settings import PARAMETERS, Settings, SetupError
+from g1_inertial_encoder.ros.settings import PARAMETERS, NodeSettings, SetupError
 
 
 def test_the_parameter_file_holds_the_defaults():
     values = yaml.safe_load(share_path("config", "odometry.yaml").read_text())["/**"]["ros__parameters"]
     assert set(PARAMETERS) - set(values) == {"bag", "speed", "loop"}
-    assert Settings.of(values) == Settings()
+    assert NodeSettings.of(values) == NodeSettings()
 
 
 def test_a_whole_number_is_taken_for_a_rate():
-    assert repr(Settings.of({"rate": 50}).rate) == "50.0"
+    assert repr(NodeSettings.of({"rate": 50}).rate) == "50.0"
 
 
 @pytest.mark.parametrize(
@@ -33,4 +33,4 @@ def test_a_whole_number_is_taken_for_a_rate():
 )
 def test_wrong_values_are_refused(values, cause):
     with pytest.raises(SetupError, match=cause):
-        Settings.of(values)
+        NodeSettings.of(values)

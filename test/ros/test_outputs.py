@@ -9,10 +9,10 @@ from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
-from g1_inertial_encoder.core.captions import Vocabulary
-from g1_inertial_encoder.core.g1 import G1_JOINTS
+from g1_inertial_encoder.core.body.g1 import G1_JOINTS
+from g1_inertial_encoder.core.body.sites import SITES
+from g1_inertial_encoder.core.encoder.captions import Vocabulary
 from g1_inertial_encoder.core.share import share_path
-from g1_inertial_encoder.core.sites import SITES
 from g1_inertial_encoder.inputs.lowstate import MODE_MACHINE
 
 

@@ -7,9 +7,9 @@ import torch
 import walker
 
 from g1_inertial_encoder.cli import main
-from g1_inertial_encoder.core.encoder import TOKEN_INPUTS
+from g1_inertial_encoder.core.encoder.model import TOKEN_INPUTS
+from g1_inertial_encoder.core.encoder.transport import AXES, RATE, RELATIVE_POSITION, RELATIVE_VELOCITY
 from g1_inertial_encoder.core.share import share_path
-from g1_inertial_encoder.core.transport import AXES, POSITION, RATE, VELOCITY
 from g1_inertial_encoder.training import scoring
 from g1_inertial_encoder.training.examples import Variation, make_example
 from g1_inertial_encoder.training.network.encoder import Architecture, Network
@@ -46,8 +46,8 @@ def folder(tmp_path):
     "name, hidden",
     [
         ("pelvis", np.s_[..., 1:]),
-        ("imus", np.s_[..., [POSITION, VELOCITY], :]),
-        ("joints", np.s_[..., POSITION:, 1:]),
+        ("imus", np.s_[..., [RELATIVE_POSITION, RELATIVE_VELOCITY], :]),
+        ("joints", np.s_[..., RELATIVE_POSITION:, 1:]),
     ],
 )
 def test_what_an_ablation_hides_has_no_say_in_the_velocity(take, name, hidden):

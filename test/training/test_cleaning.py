@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 from walker import ANKLE_HEIGHT, jump, person, walk
 
-from g1_inertial_encoder.core.sites import FEET
+from g1_inertial_encoder.core.body.sites import FEET
 from g1_inertial_encoder.training.motion.cleaning import clean, human_feet
 from g1_inertial_encoder.training.motion.clips import HumanMotion
 from g1_inertial_encoder.training.motion.footing import g1_feet

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from squats import BODY, joint_angles, world_poses
 
-from g1_inertial_encoder.core.g1 import G1_JOINTS
-from g1_inertial_encoder.core.sites import FEET
-from g1_inertial_encoder.core.transport import FORCE, POSITION, RATE, VELOCITY
+from g1_inertial_encoder.core.body.g1 import G1_JOINTS
+from g1_inertial_encoder.core.body.sites import FEET
+from g1_inertial_encoder.core.encoder.transport import FORCE, RATE, RELATIVE_POSITION, RELATIVE_VELOCITY
 from g1_inertial_encoder.training.batches import ROW_TOKENS, Batches, mirrored
 from g1_inertial_encoder.training.examples import Variation, make_example
 from g1_inertial_encoder.training.motion.clips import HumanMotion, RobotMotion
@@ -35,7 +35,7 @@ def test_at_any_size_and_speed_a_planted_foot_gives_the_target_velocity(kind):
     take = robot() if kind == "g1" else HumanTake(HumanMotion(60, *robot().world_poses(TIME)))
     made = example(take, size=0.8, speed=1.4, gravity=9.76)
     assert abs(made.velocity).max() > 0.1
-    np.testing.assert_allclose(made.token[..., VELOCITY, FEET[0]], -made.velocity, atol=2e-3)
+    np.testing.assert_allclose(made.token[..., RELATIVE_VELOCITY, FEET[0]], -made.velocity, atol=2e-3)
     np.testing.assert_allclose(made.site_velocity[..., FEET], 0, atol=2e-3)
     np.testing.assert_allclose(np.linalg.norm(made.token[..., FORCE, FEET[0]], axis=-1)[1:], 9.76, atol=0.03)
     np.testing.assert_allclose(made.clean_imu[1:-1], made.token[1:-1, :, :, RATE:], atol=0.05)
@@ -50,7 +50,7 @@ def test_the_gyro_bias_target_is_the_rate_that_a_planted_foot_seems_to_have():
 
 def test_mirroring_an_example_equals_mirroring_the_robot():
     flipped, expected = mirrored(example(robot())), example(robot(mirror=True))
-    assert abs(flipped.token - example(robot()).token)[..., POSITION, :].max() > 0.05
+    assert abs(flipped.token - example(robot()).token)[..., RELATIVE_POSITION, :].max() > 0.05
     for name in ("token", "level", "velocity", "displacement", "site_velocity", "clean_imu"):
         np.testing.assert_allclose(getattr(flipped, name), getattr(expected, name), atol=1e-3, err_msg=name)
 

@@ -3,8 +3,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 from walker import Z_UP, bvh_text, person, walk
 
+from g1_inertial_encoder.core.body.sites import FEET, SITES
 from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.core.sites import FEET, SITES
 from g1_inertial_encoder.training.motion.bvh import read_bvh
 from g1_inertial_encoder.training.motion.clips import RobotMotion
 from g1_inertial_encoder.training.motion.folder import list_clips

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from g1_inertial_encoder.core.encoder import SLOW_ERROR_SECONDS, TOKEN_INPUTS, Encoder, shipped_model
+from g1_inertial_encoder.core.encoder.model import SLOW_ERROR_SECONDS, TOKEN_INPUTS, Encoder, shipped_model
+from g1_inertial_encoder.core.encoder.tokenizer import Token
 from g1_inertial_encoder.core.share import share_path
-from g1_inertial_encoder.core.tokenizer import Token
 from g1_inertial_encoder.training import export, filtering
 from g1_inertial_encoder.training.examples import Example, Variation, make_example
 from g1_inertial_encoder.training.network.encoder import Architecture, Network

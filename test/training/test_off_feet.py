@@ -1,7 +1,7 @@
 import numpy as np
 import walker
 
-from g1_inertial_encoder.core.body import load_body
+from g1_inertial_encoder.core.body.kinematics import load_body
 from g1_inertial_encoder.training.corpus import Corpus
 from g1_inertial_encoder.training.motion.off_feet import HANGING, hung, laid_down
 from g1_inertial_encoder.training.motion.retargeting import retarget

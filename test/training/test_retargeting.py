@@ -4,9 +4,9 @@ import pytest
 from walker import bvh_text, jump, person, walk
 
 from g1_inertial_encoder.cli import main
-from g1_inertial_encoder.core.g1 import G1_JOINTS
+from g1_inertial_encoder.core.body.g1 import G1_JOINTS
+from g1_inertial_encoder.core.body.sites import SITES
 from g1_inertial_encoder.core.share import share_path
-from g1_inertial_encoder.core.sites import SITES
 from g1_inertial_encoder.training.motion.cleaning import read_clean
 from g1_inertial_encoder.training.motion.folder import list_clips
 from g1_inertial_encoder.training.motion.ik import g1_kinematics

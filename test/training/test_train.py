@@ -9,7 +9,7 @@ from bag_files import rows_of, write_bag
 from robot_messages import lowstate_stream, walk
 
 from g1_inertial_encoder.cli import main
-from g1_inertial_encoder.core.encoder import Encoder, shipped_model
+from g1_inertial_encoder.core.encoder.model import Encoder, shipped_model
 from g1_inertial_encoder.core.share import share_path
 from g1_inertial_encoder.training import export
 from g1_inertial_encoder.training.trainer import Trainer

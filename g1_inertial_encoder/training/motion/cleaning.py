@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from g1_inertial_encoder.core.sites import FEET
+from g1_inertial_encoder.core.body.sites import FEET
 from g1_inertial_encoder.training.motion.clips import HumanMotion, RobotMotion
 from g1_inertial_encoder.training.motion.folder import Clip
 from g1_inertial_encoder.training.motion.footing import g1_feet, stand

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from g1_inertial_encoder.core.sites import SITES
+from g1_inertial_encoder.core.body.sites import SITES
 
 SHINS = (SITES.index("left_lower_leg"), SITES.index("right_lower_leg"))  # their sites lie at the knees
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
 from scipy.spatial.transform import Rotation
 
-from g1_inertial_encoder.core.sites import FEET, SITES
+from g1_inertial_encoder.core.body.sites import FEET, SITES
 from g1_inertial_encoder.training.motion.clips import RobotMotion
 from g1_inertial_encoder.training.motion.glitches import cut, cut_at_glitches
 from g1_inertial_encoder.training.motion.ik import Goal, g1_kinematics

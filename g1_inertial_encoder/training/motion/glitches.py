@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import binary_dilation, median_filter
 from scipy.spatial.transform import Rotation
 
-from g1_inertial_encoder.core.sites import FEET
+from g1_inertial_encoder.core.body.sites import FEET
 from g1_inertial_encoder.training.motion.clips import SHINS, HumanMotion, RobotMotion
 from g1_inertial_encoder.training.motion.rotations import length, turn_between
 

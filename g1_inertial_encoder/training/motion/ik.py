@@ -8,9 +8,9 @@ from functools import lru_cache
 import numpy as np
 import pinocchio as pin
 
-from g1_inertial_encoder.core.body import load_body
-from g1_inertial_encoder.core.g1 import G1_JOINTS
-from g1_inertial_encoder.core.sites import FEET
+from g1_inertial_encoder.core.body.g1 import G1_JOINTS
+from g1_inertial_encoder.core.body.kinematics import load_body
+from g1_inertial_encoder.core.body.sites import FEET
 from g1_inertial_encoder.training.motion.rotations import rotate, turn_between
 
 _FOOT_WEIGHT = 3e4  # per m², against the weights per rad² of the rotations

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from g1_inertial_encoder.core.g1 import G1_JOINTS
+from g1_inertial_encoder.core.body.g1 import G1_JOINTS
 from g1_inertial_encoder.training.motion.clips import RobotMotion
 
 HANGING, LYING = "hanging on a rope", "lying on the floor after a fall"

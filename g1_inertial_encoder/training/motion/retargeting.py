@@ -8,8 +8,8 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
-from g1_inertial_encoder.core.g1 import G1_JOINTS
-from g1_inertial_encoder.core.sites import FEET, SITES
+from g1_inertial_encoder.core.body.g1 import G1_JOINTS
+from g1_inertial_encoder.core.body.sites import FEET, SITES
 from g1_inertial_encoder.training.motion.cleaning import JITTER, human_feet, smooth
 from g1_inertial_encoder.training.motion.clips import SHINS, HumanMotion, RobotMotion
 from g1_inertial_encoder.training.motion.footing import ANKLE_LINK, HIPS, LEG_REACH, leg_goal, stand

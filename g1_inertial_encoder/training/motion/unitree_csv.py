@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from g1_inertial_encoder.core.body.g1 import G1_JOINTS
 from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.core.g1 import G1_JOINTS
 from g1_inertial_encoder.training.motion.clips import RobotMotion
 
 _COLUMNS = 7 + len(G1_JOINTS)

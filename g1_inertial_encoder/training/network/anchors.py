@@ -7,9 +7,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from g1_inertial_encoder.core.sites import FEET, SITES
-from g1_inertial_encoder.core.tokenizer import KNOTS
-from g1_inertial_encoder.core.transport import AXES, POSITION, RATE, VELOCITY
+from g1_inertial_encoder.core.body.sites import FEET, SITES
+from g1_inertial_encoder.core.encoder.tokenizer import KNOTS
+from g1_inertial_encoder.core.encoder.transport import AXES, RATE, RELATIVE_POSITION, RELATIVE_VELOCITY
 
 _REACH = 0.2  # m from a site to the point that may rest
 _STIRRING_SPEED = 0.03
@@ -45,15 +45,15 @@ class AnchorHead(nn.Module):
         per_knot = self.per_knot(x).float().transpose(2, 3).unflatten(2, (5, KNOTS))
         point = _REACH * torch.tanh(per_knot[:, :, :3]).transpose(2, 3)
         lever = (token[..., AXES, :] * point[:, :, :, None]).sum(-2)
-        guesses = -token[..., VELOCITY, :] - _cross(token[..., RATE, :], lever)
+        guesses = -token[..., RELATIVE_VELOCITY, :] - _cross(token[..., RATE, :], lever)
 
         logits = 2 * per_knot[:, :, 3:] + (self.prior + absent)[:, :, None, None]
         resting, unturning = logits.flatten(3).softmax(-1).view(logits.shape).unbind(2)
         site_shares = resting.sum(2)[:, :, None]
         anchored = (resting[:, :, :, None] * guesses).sum((2, 4))
-        points = resting[:, :, :, None] * (token[..., POSITION, :] + lever)
+        points = resting[:, :, :, None] * (token[..., RELATIVE_POSITION, :] + lever)
         # Nothing flexes or slips in a body that is still, and there any residual would add up to creep.
-        stirring = torch.tanh((token[..., VELOCITY, :] ** 2).mean((2, 3, 4)) / _STIRRING_SPEED**2)[..., None]
+        stirring = torch.tanh((token[..., RELATIVE_VELOCITY, :] ** 2).mean((2, 3, 4)) / _STIRRING_SPEED**2)[..., None]
         anchored = anchored + 0.05 * stirring * (site_shares[..., 0, :, None] * self.per_site(x).float()).sum(2)
         drift = (unturning * token[..., 2, RATE, :]).sum((2, 3))
 

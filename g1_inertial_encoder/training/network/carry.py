@@ -5,9 +5,9 @@ from __future__ import annotations
 import torch
 from torch import Tensor, nn
 
+from g1_inertial_encoder.core.encoder.tokenizer import KNOT_SPAN, KNOTS, TOKEN_SPAN
+from g1_inertial_encoder.core.encoder.transport import FORCE
 from g1_inertial_encoder.core.strapdown import GRAVITY
-from g1_inertial_encoder.core.tokenizer import KNOT_SPAN, KNOTS, TOKEN_SPAN
-from g1_inertial_encoder.core.transport import FORCE
 from g1_inertial_encoder.training.network.anchors import Anchored
 from g1_inertial_encoder.training.network.past import Past
 

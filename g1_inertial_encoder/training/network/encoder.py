@@ -9,12 +9,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from g1_inertial_encoder.core.captions import EMBEDDING_SIZE
-from g1_inertial_encoder.core.encoder import SUMMARY_TOKENS
-from g1_inertial_encoder.core.sites import SITES
+from g1_inertial_encoder.core.body.sites import SITES
+from g1_inertial_encoder.core.encoder.captions import EMBEDDING_SIZE
+from g1_inertial_encoder.core.encoder.model import SUMMARY_TOKENS
+from g1_inertial_encoder.core.encoder.tokenizer import KNOTS
+from g1_inertial_encoder.core.encoder.transport import CHANNELS, FORCE, RELATIVE_POSITION, RELATIVE_VELOCITY
 from g1_inertial_encoder.core.strapdown import GRAVITY
-from g1_inertial_encoder.core.tokenizer import KNOTS
-from g1_inertial_encoder.core.transport import CHANNELS, FORCE, POSITION, VELOCITY
 from g1_inertial_encoder.training.network.anchors import Anchored, AnchorHead
 from g1_inertial_encoder.training.network.blocks import HIDDEN, GlobalBlock, SiteBlock, TimeBlock
 from g1_inertial_encoder.training.network.carry import Carry
@@ -88,8 +88,10 @@ class Network(nn.Module):
         history: Tensor,
         caches: tuple[Tensor, ...] | None = None,
     ) -> Encoded:
-        """Each input is (batch, time, ...), as core.encoder.Encoder.step describes it."""
-        always = token.new_tensor([channel not in (POSITION, VELOCITY) for channel in range(len(CHANNELS))])
+        """Each input is (batch, time, ...), as core.encoder.model.Encoder.step describes it."""
+        always = token.new_tensor(
+            [channel not in (RELATIVE_POSITION, RELATIVE_VELOCITY) for channel in range(len(CHANNELS))]
+        )
         shown = torch.maximum(always, known[..., :1])[..., None] * present[:, :, None]
         token = token * shown[:, :, None, None]
         seen, present = VIEWS[self.architecture.inputs](token, present)
@@ -109,7 +111,9 @@ class Network(nn.Module):
             with torch.autocast(token.device.type, enabled=False):
                 velocities.append(stage.carry(estimates[-1], token, level, past))
             # The next stage sees how fast each site then moves over the ground, which shows a sliding foot.
-            inputs = compress((velocities[-1].detach()[..., None] + seen[..., VELOCITY, :]) / 0.05).flatten(2, 3)
+            inputs = compress((velocities[-1].detach()[..., None] + seen[..., RELATIVE_VELOCITY, :]) / 0.05).flatten(
+                2, 3
+            )
 
         features = self.norm(x) * present[..., None]
         embedding = self._embed(features, sensed * present[:, :, None, None, None], velocities[-1].detach(), past)

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from g1_inertial_encoder.core.transport import AXES, POSITION, RATE
+from g1_inertial_encoder.core.encoder.transport import AXES, RATE, RELATIVE_POSITION
 
 _PARENTS = [0, 0, 0, 2, 0, 4, 5, 0, 7, 0, 9, 10]  # of each site, the next one towards the pelvis
 
@@ -24,7 +24,7 @@ def _imus(token: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
 def _joints(token: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
     """The pelvis IMU, and for joint angles, which people lack, each other site's rotation from its parent."""
     turns = _on_axes(token[..., AXES, :][..., _PARENTS], token[..., AXES, :])
-    turns = functional.pad(turns, (0, 0, 0, token.shape[-2] - POSITION))
+    turns = functional.pad(turns, (0, 0, 0, token.shape[-2] - RELATIVE_POSITION))
     return torch.cat([_imus(token[..., :1], present)[0], turns[..., 1:]], dim=-1), present
 
 

@@ -66,7 +66,7 @@ def _scaling(args: argparse.Namespace) -> None:
 
 
 def _map(args: argparse.Namespace) -> None:
-    from g1_inertial_encoder.core.encoder import Encoder
+    from g1_inertial_encoder.core.encoder.model import Encoder
     from g1_inertial_encoder.training import export
     from g1_inertial_encoder.training.sources import read_takes
     from g1_inertial_encoder.training.study.map_page import render_map

@@ -16,10 +16,10 @@ from sklearn.neighbors import KernelDensity
 from tqdm import tqdm
 
 from g1_inertial_encoder.core.block import Block
-from g1_inertial_encoder.core.encoder import SUMMARY_TOKENS, TOKEN_INPUTS
+from g1_inertial_encoder.core.body.sites import SITES
+from g1_inertial_encoder.core.encoder.model import SUMMARY_TOKENS, TOKEN_INPUTS
+from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN
 from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.core.sites import SITES
-from g1_inertial_encoder.core.tokenizer import TOKEN_SPAN
 from g1_inertial_encoder.training import scoring
 from g1_inertial_encoder.training.examples import Variation, make_example
 from g1_inertial_encoder.training.labels import UNCLEAR, label_windows

@@ -12,8 +12,8 @@ import numpy as np
 from plotly import colors
 from plotly import graph_objects as go
 
+from g1_inertial_encoder.core.body.sites import SITES
 from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.core.sites import SITES
 from g1_inertial_encoder.training.batches import ROW_TOKENS
 from g1_inertial_encoder.training.examples import Variation
 from g1_inertial_encoder.training.network.blocks import HEADS

@@ -15,7 +15,7 @@ from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.training import scoring
 from g1_inertial_encoder.training.examples import Example, Variation, make_example
 from g1_inertial_encoder.training.network.encoder import Architecture, Network
-from g1_inertial_encoder.training.run import Settings
+from g1_inertial_encoder.training.run import TrainingSettings
 from g1_inertial_encoder.training.sources import read_takes
 from g1_inertial_encoder.training.takes import Take
 
@@ -43,7 +43,9 @@ class Study:
         if not validation and not hold_out:
             raise InputError("there is nothing to score on; give --validation bags, --hold-out subjects, or both")
         self.data, self.out, self._validation = list(data), out, validation
-        self.settings = Settings(steps, rows, captions=False, hold_out=tuple(hold_out), architecture=ARCHITECTURE)
+        self.settings = TrainingSettings(
+            steps, rows, captions=False, hold_out=tuple(hold_out), architecture=ARCHITECTURE
+        )
         self._test_sets: dict[tuple[str, Variation], list[Example]] = {}
         for path in validation:
             if any(_holds(path, other) or _holds(other, path) for other in data):

@@ -10,7 +10,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from std_msgs.msg import Header
 
-from g1_inertial_encoder.core.screen import LONGEST_STEP
+from g1_inertial_encoder.core.health.screen import LONGEST_STEP
 from g1_inertial_encoder.core.states import States, Status
 from g1_inertial_encoder.inputs.health import Health
 from g1_inertial_encoder.ros.outputs import LATCHED
@@ -28,7 +28,7 @@ _FIGURES = re.compile(r"[\d.]+")  # in a refusal, they differ from one update to
 _COUNTS = ("messages", "lost", "repeated", "late", "damaged", "gaps", "clock_jumps", "restarts")
 
 
-class Monitor:
+class Reporter:
     def __init__(self, node: Node, source: Source, stamp_offset: float) -> None:
         self._logger, self._source, self._stamp_offset = node.get_logger(), source, stamp_offset
         self._name = f"{node.get_namespace().rstrip('/')}/{node.get_name()}"

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
-from g1_inertial_encoder.core.body import Body
-from g1_inertial_encoder.core.encoder import Reading
+from g1_inertial_encoder.core.body.kinematics import Body
+from g1_inertial_encoder.core.body.sites import FEET
+from g1_inertial_encoder.core.encoder.model import Reading
+from g1_inertial_encoder.core.encoder.tokenizer import KNOT_SPAN, KNOTS, Token
+from g1_inertial_encoder.core.encoder.transport import RATE
 from g1_inertial_encoder.core.rotations import skew
-from g1_inertial_encoder.core.sites import FEET
-from g1_inertial_encoder.core.strapdown import Track
-from g1_inertial_encoder.core.tokenizer import KNOT_SPAN, KNOTS, Token
-from g1_inertial_encoder.core.transport import RATE
+from g1_inertial_encoder.core.strapdown import InertialTrack
 
 LOAD_SECONDS = 0.008  # a link follows its motor's torque with about this lag
 SLACK_TORQUE = 2.0  # N m that take up the backlash
@@ -54,7 +54,7 @@ class Calibration:
         """From the axes that the URDF gives the IMU to its real ones."""
         return pin.exp3(-MOUNTING_SIGMA * self.values[MOUNTING])
 
-    def link_angles(self, window: Track) -> np.ndarray:
+    def link_angles(self, window: InertialTrack) -> np.ndarray:
         """The window's joint angles without the errors learned so far."""
         time, joints = window.time - window.time[0], window.joints
         signals = np.ones((4, *joints.shape))
@@ -70,7 +70,7 @@ class Calibration:
         self._time, self._signals = window.time, signals
         return joints - np.einsum("snj,sj->nj", signals, (self.values[MOUNTING.stop :] @ self._effects).reshape(4, -1))
 
-    def sensitivity(self, window: Track, token: Token, reading: Reading) -> np.ndarray:
+    def sensitivity(self, window: InertialTrack, token: Token, reading: Reading) -> np.ndarray:
         """(3, numbers) how the velocity read from the last window would change with each number's error.
 
         A joint's error moves the resting point along that joint's screw, and the reading by minus the rate of that.

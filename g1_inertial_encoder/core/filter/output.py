@@ -5,11 +5,11 @@ from __future__ import annotations
 import numpy as np
 import pinocchio as pin
 
-from g1_inertial_encoder.core.calibration import MOUNTING, MOUNTING_SIGMA
-from g1_inertial_encoder.core.kalman import ATTITUDE, CALIBRATION, GYRO_BIAS, VELOCITY, Filter
+from g1_inertial_encoder.core.body.calibration import MOUNTING, MOUNTING_SIGMA
+from g1_inertial_encoder.core.filter.kalman import ATTITUDE, CALIBRATION, GYRO_BIAS, VELOCITY, Filter
 from g1_inertial_encoder.core.rotations import exp, skew, to_quaternions
 from g1_inertial_encoder.core.states import States, Status
-from g1_inertial_encoder.core.strapdown import Track
+from g1_inertial_encoder.core.strapdown import InertialTrack
 
 _BLEND_SECONDS = 0.2
 # The position's error is told as a random walk on the velocity's. This length suits spans of 1 to 10 s best.
@@ -63,7 +63,7 @@ class Trajectory:
         covariance[:3, :3] = self._covariance[0, :3, :3] + walked
         self._covariance = covariance[None]
 
-    def follow(self, track: Track, status: Status, reason: str) -> States:
+    def follow(self, track: InertialTrack, status: Status, reason: str) -> States:
         """The states that fall due in these samples."""
         periods = np.floor((np.concatenate([[self._seen], track.time])[:, None] + _EARLY) * self._rates)
         self._seen, begins = track.time[-1], periods[1:] > periods[:-1]
@@ -75,7 +75,7 @@ class Trajectory:
         states = self._states(track, chosen, status, reason)
         return states if len(self._rates) == 1 else states[begins[chosen, 0]]
 
-    def _states(self, track: Track, rows: slice | np.ndarray, status: Status, reason: str) -> States:
+    def _states(self, track: InertialTrack, rows: slice | np.ndarray, status: Status, reason: str) -> States:
         kalman, time = self._filter, track.time[rows]
         turn, velocity = kalman.predict(time, track.integrals[rows])
         rate, attitude = track.gyro[rows] - kalman.values[GYRO_BIAS], kalman.frame @ track.rotation[rows]

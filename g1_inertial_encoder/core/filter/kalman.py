@@ -11,10 +11,10 @@ import math
 import numpy as np
 import pinocchio as pin
 
-from g1_inertial_encoder.core.encoder import SLOW_ERROR_SECONDS, Reading
+from g1_inertial_encoder.core.encoder.model import SLOW_ERROR_SECONDS, Reading
+from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN, Token
 from g1_inertial_encoder.core.rotations import EYE, skew
-from g1_inertial_encoder.core.strapdown import GRAVITY, Track
-from g1_inertial_encoder.core.tokenizer import TOKEN_SPAN, Token
+from g1_inertial_encoder.core.strapdown import GRAVITY, InertialTrack
 
 ATTITUDE, VELOCITY = slice(0, 3), slice(3, 6)
 GYRO_BIAS, ACCEL_BIAS = slice(6, 9), slice(9, 12)
@@ -46,7 +46,7 @@ _GRAVITY_SKEW = skew(_DOWN)
 class Filter:
     """Its state is that at the end of the newest token. `predict` reaches from there to any nearby sample."""
 
-    def __init__(self, now: Track, frame: np.ndarray, tilt_sigma: float, calibration_size: int) -> None:
+    def __init__(self, now: InertialTrack, frame: np.ndarray, tilt_sigma: float, calibration_size: int) -> None:
         """`now` is one row. `frame` takes the gyro frame to a level one."""
         size = CALIBRATION.start + calibration_size
         self.now, self.frame = now, frame
@@ -70,7 +70,7 @@ class Filter:
         gained = since[..., 3] - since[..., :3] @ self.values[ACCEL_BIAS]
         return turn, self.velocity + gained + (time - self.now.time)[..., None] * (_DOWN + 0.5 * turn @ -_GRAVITY_SKEW)
 
-    def advance(self, window: Track) -> None:
+    def advance(self, window: InertialTrack) -> None:
         """Carry the state to the window's last sample."""
         now = window[-1]
         step = now.time - self.now.time
@@ -100,7 +100,7 @@ class Filter:
         self.values[COMPASS] += step * self.values[COMPASS_DRIFT]
         self.frame, self.velocity, self.now = pin.exp3(turn) @ self.frame, velocity, now
 
-    def correct(self, reading: Reading, token: Token, window: Track, of_calibration: np.ndarray) -> bool:
+    def correct(self, reading: Reading, token: Token, window: InertialTrack, of_calibration: np.ndarray) -> bool:
         """Take the reading of the token that `window` made. False if it was too surprising to be trusted."""
         weights = reading.knot_shares @ token.weights
         weights /= weights.sum()
@@ -145,7 +145,7 @@ class Filter:
         sigmas[GYRO_BIAS], sigmas[ACCEL_BIAS] = bias * _GYRO_BIAS_SIGMA, bias * _ACCEL_BIAS_SIGMA
         self.covariance += np.diag(sigmas**2)
 
-    def skip_to(self, now: Track) -> None:
+    def skip_to(self, now: InertialTrack) -> None:
         """Go on after a break, across which nothing was integrated."""
         self.now, self._has_compass = now, False
 

@@ -9,9 +9,9 @@ from typing import Iterable
 import numpy as np
 import pinocchio as pin
 
+from g1_inertial_encoder.core.body.profile import DEFAULT_BODY, Profile, read_profile
+from g1_inertial_encoder.core.body.sites import FEET, SITES
 from g1_inertial_encoder.core.errors import BodyError, InputError
-from g1_inertial_encoder.core.profile import DEFAULT_BODY, Profile, read_profile
-from g1_inertial_encoder.core.sites import FEET, SITES
 
 
 def load_body(name: str | Path = DEFAULT_BODY) -> Body:

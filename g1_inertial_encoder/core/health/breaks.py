@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pinocchio as pin
 
+from g1_inertial_encoder.core.health.screen import SATURATION
 from g1_inertial_encoder.core.rotations import to_matrix
 from g1_inertial_encoder.core.samples import Samples
-from g1_inertial_encoder.core.screen import SATURATION
 from g1_inertial_encoder.core.strapdown import own_attitude
 
 _LONGEST_TURN = 0.2  # s for which a turn rate is taken to go on

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from g1_inertial_encoder.core.body.sites import FEET, SITES
 from g1_inertial_encoder.core.errors import BodyError
 from g1_inertial_encoder.core.share import share_path
-from g1_inertial_encoder.core.sites import FEET, SITES
 
 DEFAULT_BODY = "g1_29dof"
 PROFILE_FORMAT = 1

@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from g1_inertial_encoder.core.body import Body
-from g1_inertial_encoder.core.breaks import Break
-from g1_inertial_encoder.core.calibration import Calibration
-from g1_inertial_encoder.core.encoder import Reading
-from g1_inertial_encoder.core.kalman import CALIBRATION, VELOCITY, Filter
-from g1_inertial_encoder.core.monitor import Monitor
+from g1_inertial_encoder.core.body.calibration import Calibration
+from g1_inertial_encoder.core.body.kinematics import Body
+from g1_inertial_encoder.core.body.sites import FEET
+from g1_inertial_encoder.core.encoder.model import Reading
+from g1_inertial_encoder.core.encoder.tokenizer import Token
+from g1_inertial_encoder.core.encoder.transport import RELATIVE_POSITION
+from g1_inertial_encoder.core.filter.kalman import CALIBRATION, VELOCITY, Filter
+from g1_inertial_encoder.core.filter.output import Trajectory
+from g1_inertial_encoder.core.health.breaks import Break
+from g1_inertial_encoder.core.health.monitor import Monitor
 from g1_inertial_encoder.core.rotations import EYE, level_axes
-from g1_inertial_encoder.core.sites import FEET
 from g1_inertial_encoder.core.states import States
-from g1_inertial_encoder.core.strapdown import Track, own_attitude
-from g1_inertial_encoder.core.tokenizer import Token
-from g1_inertial_encoder.core.trajectory import Trajectory
-from g1_inertial_encoder.core.transport import POSITION
+from g1_inertial_encoder.core.strapdown import InertialTrack, own_attitude
 
 _TOKENS_BEFORE_FILTER, _TOKENS_BEFORE_OUTPUT = 2, 5
 
@@ -27,8 +27,8 @@ class ReadToken(NamedTuple):
     reading: Reading
     token: Token
     sensitivity: np.ndarray  # of the reading to the calibration
-    window: Track  # the samples that were pooled
-    every_sample: Track
+    window: InertialTrack  # the samples that were pooled
+    every_sample: InertialTrack
 
 
 class Fusion:
@@ -39,7 +39,7 @@ class Fusion:
         self._trajectory: Trajectory | None = None
         self._tokens = 0
 
-    def follow(self, track: Track) -> list[States]:
+    def follow(self, track: InertialTrack) -> list[States]:
         """The states that fall due in samples after the last token."""
         monitor = self._monitor
         return [self._trajectory.follow(track, monitor.status, monitor.reason)] if self._trajectory else []
@@ -73,7 +73,7 @@ class Fusion:
             before = kalman.attitude
         self._publish(kalman, before)
 
-    def resume(self, window: Track, first: Track, interruption: Break) -> None:
+    def resume(self, window: InertialTrack, first: InertialTrack, interruption: Break) -> None:
         """Carry the filter from the end of `window` to the sample `first`, with a wider covariance."""
         if self.filter:
             self.filter.advance(window)
@@ -87,7 +87,7 @@ class Fusion:
         imu_in_base = self._body.imu_in_base
         base = kalman.attitude @ self.calibration.straightening @ imu_in_base[:3, :3].T
         kalman.start_from_here(level_axes(base, EYE[2]))
-        imu_height = self._body.profile.sole_depth - token.values[-1, 2, POSITION, FEET].min()
+        imu_height = self._body.profile.sole_depth - token.values[-1, 2, RELATIVE_POSITION, FEET].min()
         return Trajectory(kalman, imu_in_base, self._rate, imu_height - base[2] @ imu_in_base[:3, 3])
 
     def _publish(self, kalman: Filter, attitude_before: np.ndarray) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Callable
 
 import numpy as np
 
-from g1_inertial_encoder.core.body import Body
+from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.estimator import Estimator
 from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.core.states import States
@@ -17,7 +17,7 @@ from g1_inertial_encoder.inputs.lowstate import serialize
 from g1_inertial_encoder.inputs.sensors import Sensors
 
 if TYPE_CHECKING:
-    from g1_inertial_encoder.core.captions import Caption
+    from g1_inertial_encoder.core.encoder.captions import Caption
 
 
 class Odometry(Sensors):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from g1_inertial_encoder.core.states import Status
-from g1_inertial_encoder.core.strapdown import Track
+from g1_inertial_encoder.core.strapdown import InertialTrack
 
 _SETTLING_TOKENS = 8
 _REJECTIONS_IN_A_RUN = 4
@@ -26,7 +26,7 @@ class Monitor:
     def complain(self, reason: str, status: Status = Status.DEGRADED) -> None:
         self.status, self.reason, self._tokens_to_wait = status, reason, _SETTLING_TOKENS
 
-    def joints_frozen(self, window: Track) -> bool:
+    def joints_frozen(self, window: InertialTrack) -> bool:
         """True from when the joints repeat exactly under a moving IMU, until they change again."""
         repeated = (window.joints == window.joints[0]).all()
         self._joints_frozen = repeated and (self._joints_frozen or abs(window.gyro.mean(axis=0)).max() > _STIRRED_RATE)
@@ -34,7 +34,7 @@ class Monitor:
             self.complain("the joint angles are frozen")
         return self._joints_frozen
 
-    def imu_frozen(self, window: Track) -> bool:
+    def imu_frozen(self, window: InertialTrack) -> bool:
         """A real IMU never repeats itself for a whole token. One that always has, on still legs, is an ideal one."""
         repeated = (window.accel == window.accel[0]).all()
         self._imu_has_varied = self._imu_has_varied or not repeated

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from g1_inertial_encoder.core.body import Body
+from g1_inertial_encoder.core.body.kinematics import Body
+from g1_inertial_encoder.core.body.sites import SITES
 from g1_inertial_encoder.core.samples import Samples
-from g1_inertial_encoder.core.sites import SITES
 from g1_inertial_encoder.core.strapdown import integrate
 
 CHANNELS = ("forward", "left", "up", "position", "velocity", "rate", "force")  # three numbers each
-AXES, POSITION, VELOCITY, RATE, FORCE = slice(0, 3), 3, 4, 5, 6
+AXES, RELATIVE_POSITION, RELATIVE_VELOCITY, RATE, FORCE = slice(0, 3), 3, 4, 5, 6
 
 
 def transport(time: np.ndarray, rotation: np.ndarray, accel: np.ndarray, poses: np.ndarray) -> np.ndarray:
@@ -24,11 +24,11 @@ def transport(time: np.ndarray, rotation: np.ndarray, accel: np.ndarray, poses: 
     turned = (rotation @ poses.transpose(0, 2, 3, 1).reshape(n, 3, -1)).reshape(n, 3, 4, len(SITES))
     steps, spans = (time[1:] - time[:-1])[:, None, None], (time[2:] - time[:-2])[:, None, None]
     change = (turned[2:] - turned[:-2]) / spans[:, None]
-    slopes = (turned[1:, :, POSITION] - turned[:-1, :, POSITION]) / steps
+    slopes = (turned[1:, :, RELATIVE_POSITION] - turned[:-1, :, RELATIVE_POSITION]) / steps
 
     motion = np.empty((n - 2, 3, len(CHANNELS), len(SITES)))
-    motion[:, :, :VELOCITY] = turned[1:-1]
-    motion[:, :, VELOCITY] = change[:, :, POSITION]
+    motion[:, :, :RELATIVE_VELOCITY] = turned[1:-1]
+    motion[:, :, RELATIVE_VELOCITY] = change[:, :, RELATIVE_POSITION]
     spin = np.einsum("nias,njas->nijs", change[:, :, AXES], turned[1:-1, :, AXES])
     motion[:, :, RATE] = 0.5 * (spin[:, [2, 0, 1], [1, 2, 0]] - spin[:, [1, 2, 0], [2, 0, 1]])
     motion[:, :, FORCE] = (slopes[1:] - slopes[:-1]) * (2 / spans) + rotation[1:-1] @ accel[1:-1, :, None]

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
+from g1_inertial_encoder.core.body.sites import SITES
+from g1_inertial_encoder.core.encoder.tokenizer import KNOTS, TOKEN_SPAN, Token
+from g1_inertial_encoder.core.encoder.transport import CHANNELS
 from g1_inertial_encoder.core.errors import ModelError
 from g1_inertial_encoder.core.share import share_path
-from g1_inertial_encoder.core.sites import SITES
-from g1_inertial_encoder.core.tokenizer import KNOTS, TOKEN_SPAN, Token
-from g1_inertial_encoder.core.transport import CHANNELS
 
 MODEL_CONTRACT = {"format": 1, "sites": SITES, "channels": CHANNELS, "token_span": TOKEN_SPAN, "knots": KNOTS}
 TOKEN_INPUTS = ("token", "level", "present", "known", "history")

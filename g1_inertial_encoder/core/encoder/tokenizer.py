@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from g1_inertial_encoder.core.encoder.transport import AXES, FORCE
+from g1_inertial_encoder.core.encoder.up_tracker import UpTracker
 from g1_inertial_encoder.core.rotations import level_axes
-from g1_inertial_encoder.core.tracker import UpTracker
-from g1_inertial_encoder.core.transport import AXES, FORCE
 
 TOKEN_SPAN = 0.125
 KNOTS = 8

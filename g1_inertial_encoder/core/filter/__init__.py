@@ -1,0 +1,1 @@
+"""The Kalman filter, its measurements and its output. docs/filter.md has the equations."""

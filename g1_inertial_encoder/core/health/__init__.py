@@ -1,0 +1,1 @@
+"""What decides whether samples are used, and whether the estimate can be believed."""
