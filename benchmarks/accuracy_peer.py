@@ -76,7 +76,7 @@ def contacts_from_torque(recording: Recording, urdf: Path) -> np.ndarray:
     data, angles = model.createData(), pin.neutral(model)
     joints = [model.getJointId(name) for name in body.joint_names]
     places = [model.joints[joint].idx_q for joint in joints]
-    feet = [model.getFrameId(body.profile.sites[SITES[foot]].link) for foot in FEET]
+    feet = [model.getFrameId(body.profile.sites[SITES[foot]].link, pin.BODY) for foot in FEET]
     legs = [[joints.index(joint) for joint in model.supports[model.frames[foot].parentJoint][1:]] for foot in feet]
     speeds = np.array([model.joints[joint].idx_v for joint in joints])
 

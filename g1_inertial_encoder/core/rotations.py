@@ -7,11 +7,17 @@ import pinocchio as pin
 
 EYE, _ORIGIN = np.eye(3), np.zeros(3)
 _SKEW = np.cross(EYE[None], EYE[:, None]).reshape(3, 9)
+_NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
 def skew(vectors: np.ndarray) -> np.ndarray:
     """(..., 3) -> (..., 3, 3), such that skew(a) @ b is the cross product of a and b."""
     return (vectors @ _SKEW).reshape(*vectors.shape, 3)
+
+
+def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Of (..., 3, n) columns."""
+    return a[..., _NEXT, :] * b[..., _LAST, :] - a[..., _LAST, :] * b[..., _NEXT, :]
 
 
 def exp(rotation_vectors: np.ndarray) -> np.ndarray:

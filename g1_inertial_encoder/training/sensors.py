@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.signal import lfilter
 
-from g1_inertial_encoder.core.body.calibration import LOAD_SECONDS, SLACK_TORQUE
+from g1_inertial_encoder.core.body.joint_errors import LOAD_LAG, SLACK_TORQUE
 from g1_inertial_encoder.core.body.sites import FEET
 from g1_inertial_encoder.core.rotations import exp
 from g1_inertial_encoder.core.strapdown import GRAVITY
@@ -82,7 +82,7 @@ class Encoders:
         if not self._has_torque:
             return lead
         friction = rng.uniform(0, 1.2) * np.tanh(speed / rng.uniform(0.05, 0.3))
-        felt = _smoothed(time, torque + friction + rng.normal(0, rng.uniform(0, 0.2), torque.shape), LOAD_SECONDS)
+        felt = _smoothed(time, torque + friction + rng.normal(0, rng.uniform(0, 0.2), torque.shape), LOAD_LAG)
         misjudged = 1 + rng.normal(0, rng.choice([0.1, 0.1, 0.1, 0.4]), count)
         return lead - misjudged * (compliance * felt + slack * np.tanh(felt / SLACK_TORQUE))
 

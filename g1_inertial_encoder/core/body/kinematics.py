@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Iterable
+from typing import Callable, Iterable
 
 import numpy as np
 import pinocchio as pin
@@ -54,6 +54,9 @@ class Body:
             in_joint[index] = (self._data.oMi[joint].inverse() * pin.SE3(axes, origin)).homogeneous
         joints = range(1, self._model.njoints)
         self.moved_by = np.array([[j in self._model.supports[int(k)] for j in joints] for k in site_joints], float)
+        left, right = (self.moved_by[foot].nonzero()[0].tolist() for foot in FEET)
+        self.leg_joints: list[int] = sorted({*left, *right})
+        self.joint_kinds: list[list[int]] = [sorted({*pair}) for pair in zip(left, right)]  # from hip to ankle
         self._imu_screw = imu.inverse().action
         sites_from_joints = np.zeros((self._model.njoints, 4, 4, len(SITES)))
         sites_from_joints[site_joints, :, :, np.arange(len(SITES))] = in_joint[:, [3, 0, 1, 2]]
@@ -114,10 +117,24 @@ def _reduced_model(profile: Profile) -> pin.Model:
         if model.joints[joint].nq != 1:
             raise BodyError(f"{profile.name}: the joint {model.names[joint]} must be revolute or prismatic")
     spare = [joint for joint in range(1, model.njoints) if joint not in needed]
-    model = pin.buildReducedModel(model, spare, pin.neutral(model))
+    model = _with_joints_locked(model, spare)
     for joint in range(model.njoints):
         model.inertias[joint] = pin.Inertia(float(joint == 1), np.zeros(3), np.zeros((3, 3)))
     return model
+
+
+def _with_joints_locked(model: pin.Model, joints: list[int]) -> pin.Model:
+    # A link may have a joint's name, which Pinocchio's reduction cannot tell apart. So links go by other names in it.
+    _rename_links(model, lambda name: f" {name}")
+    reduced = pin.buildReducedModel(model, joints, pin.neutral(model))
+    _rename_links(reduced, lambda name: name[1:])
+    return reduced
+
+
+def _rename_links(model: pin.Model, renamed: Callable[[str], str]) -> None:
+    for index, frame in enumerate(model.frames):
+        if frame.type == pin.BODY:
+            model.frames[index].name = renamed(frame.name)
 
 
 def _link_joints(model: pin.Model) -> dict[str, int]:

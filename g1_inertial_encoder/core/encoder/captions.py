@@ -9,10 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from g1_inertial_encoder.core.encoder.model import SUMMARY_TOKENS
+from g1_inertial_encoder.core.encoder.reader import ReadToken
+from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN
 from g1_inertial_encoder.core.errors import ModelError
 
 VOCABULARY_FORMAT = 1
 EMBEDDING_SIZE = 384
+_TOKENS_PER_CAPTION = 8
 _REMEDY = "make one with `g1-inertial phrases PHRASES.txt --out PHRASES.json`"
 
 
@@ -63,3 +67,19 @@ def read_vocabulary(path: str | Path) -> Vocabulary:
         return Vocabulary.from_json(Path(path).expanduser().read_bytes(), str(path))
     except OSError as error:
         raise ModelError(f"cannot read the phrases {path}: {error.strerror}; {_REMEDY}") from error
+
+
+class Captioner:
+    """One caption a second, in the user's phrases or else in the model's own."""
+
+    def __init__(self, model_metadata: dict[str, str], phrases: str | Path | None) -> None:
+        stored = model_metadata.get("vocabulary")
+        self._vocabulary = read_vocabulary(phrases) if phrases else Vocabulary.from_json(stored) if stored else None
+
+    def caption(self, read: ReadToken) -> Caption | None:
+        """The caption that falls due with this token, if one does."""
+        if not self._vocabulary or read.count % _TOKENS_PER_CAPTION or read.count == _TOKENS_PER_CAPTION:
+            return None
+        end = read.window.stamp[-1]
+        start = end - TOKEN_SPAN * min(read.count, SUMMARY_TOKENS)
+        return self._vocabulary.caption(start, end, read.reading.embedding)

@@ -5,60 +5,59 @@ from __future__ import annotations
 import numpy as np
 import pinocchio as pin
 
-from g1_inertial_encoder.core.body.calibration import MOUNTING, MOUNTING_SIGMA
-from g1_inertial_encoder.core.filter.kalman import ATTITUDE, CALIBRATION, GYRO_BIAS, VELOCITY, Filter
+from g1_inertial_encoder.core.filter.propagation import coast
+from g1_inertial_encoder.core.filter.state import Error, State
+from g1_inertial_encoder.core.filter.tuning import Tuning
 from g1_inertial_encoder.core.rotations import exp, skew, to_quaternions
 from g1_inertial_encoder.core.states import States, Status
 from g1_inertial_encoder.core.strapdown import InertialTrack
 
-_BLEND_SECONDS = 0.2
 # The position's error is told as a random walk on the velocity's. This length suits spans of 1 to 10 s best.
 _WALK_SECONDS = 0.6
 _SLOWEST_INTEGRATION, _EVERY_SAMPLE = 100.0, 1e6  # Hz
 _EARLY = 1e-4  # s, so that rounding cannot decide for a sample that lies on the boundary of two periods
-_UNSEEN_SHARE = 0.004  # of the speed: errors that last as long as a gait does, which the filter cannot tell from motion
 _LONGEST_COAST = 1.0  # s; across a longer gap, the last velocity says nothing
-_MOUNTING = slice(CALIBRATION.start + MOUNTING.start, CALIBRATION.start + MOUNTING.stop)
 # Of the pose, then the twist: noise in the newest samples, which the filter has not seen.
 _LEAST_VARIANCES = np.diag(np.repeat([0.001, 0.001, 0.002, 0.01], 3) ** 2)
 
 
-class Trajectory:
-    def __init__(self, kalman: Filter, imu_in_base: np.ndarray, rate: float, height: float) -> None:
-        self._filter, self._seen = kalman, kalman.now.time
+class Output:
+    def __init__(self, state: State, imu_in_base: np.ndarray, rate: float, height: float, tuning: Tuning) -> None:
+        self._state, self._seen, self._tuning = state, state.now.time, tuning
         # The position is the integral of the published velocity, with unpublished rows between where those are few.
         self._rates = np.array([min(rate, _EVERY_SAMPLE)] + [_SLOWEST_INTEGRATION] * (rate < _SLOWEST_INTEGRATION))
         self._nominal_from_base, self._lever = imu_in_base[:3, :3].T, imu_in_base[:3, 3]
-        self._time, self._position, self._velocity = kalman.now.time, np.array([0.0, 0.0, height]), np.zeros(3)
+        self._time, self._position, self._velocity = state.now.time, np.array([0.0, 0.0, height]), np.zeros(3)
         self._quaternion = np.array([0.0, 0.0, 0.0, 1.0])
         self._unblended = np.zeros(3)
-        self._corrected = self._filtered = kalman.now.time  # the last correction's time: published, and measured
+        self._corrected = self._filtered = state.now.time  # the last correction's time: published, and measured
         self._from_base, self._lever_skew = self._nominal_from_base, np.zeros((3, 3))
         self._covariance = _LEAST_VARIANCES[None]
 
-    def take_correction(self, before: np.ndarray, straightening: np.ndarray, doubt: float) -> None:
+    def take_correction(self, before: State, state: State, error_covariance: np.ndarray, inflation: float) -> None:
         """The filter's attitude has stepped from `before`. Hide the step, and let it in gradually.
 
-        `doubt` is a standard deviation of the velocity that the filter does not know of.
+        `inflation` is a standard deviation of the velocity that the filter does not know of.
         """
-        hidden = pin.exp3(self._unblended * np.exp((self._corrected - self._time) / _BLEND_SECONDS))
-        shown = hidden @ before @ self._from_base
-        self._from_base = straightening @ self._nominal_from_base
+        hidden = pin.exp3(self._unblended * np.exp((self._corrected - self._time) / self._tuning.blend_time))
+        shown = hidden @ before.attitude @ self._from_base
+        self._state = state
+        self._from_base = state.calibration.imu_from_nominal @ self._nominal_from_base
         self._lever_skew = skew(self._from_base @ self._lever)
-        imu = self._filter.attitude
+        imu = state.attitude
         base = imu @ self._from_base
-        elapsed, self._filtered = self._filter.now.time - self._filtered, self._filter.now.time
+        elapsed, self._filtered = state.now.time - self._filtered, state.now.time
         self._unblended, self._corrected = pin.log3(shown @ base.T), self._time
 
-        errors = np.zeros((12, len(self._filter.values)))
-        errors[3:6, ATTITUDE] = np.eye(3)
-        errors[3:6, _MOUNTING] = -MOUNTING_SIGMA * imu
-        errors[6:9, VELOCITY] = base.T
-        errors[6:9, _MOUNTING] = -MOUNTING_SIGMA * base.T @ skew(self._filter.velocity) @ imu
-        errors[9:, GYRO_BIAS] = self._from_base.T
-        covariance = errors @ self._filter.covariance @ errors.T + _LEAST_VARIANCES
-        speed_squared = self._filter.velocity @ self._filter.velocity
-        covariance[6:9, 6:9] += (doubt**2 + _UNSEEN_SHARE**2 * speed_squared) * np.eye(3)
+        errors = np.zeros((12, state.error_size))
+        errors[3:6, Error.ATTITUDE] = np.eye(3)
+        errors[3:6, Error.MOUNTING] = -imu
+        errors[6:9, Error.VELOCITY] = base.T
+        errors[6:9, Error.MOUNTING] = -base.T @ skew(state.velocity) @ imu
+        errors[9:, Error.GYRO_BIAS] = -self._from_base.T
+        covariance = errors @ error_covariance @ errors.T + _LEAST_VARIANCES
+        speed_squared = state.velocity @ state.velocity
+        covariance[6:9, 6:9] += (inflation**2 + self._tuning.unseen_speed_share**2 * speed_squared) * np.eye(3)
         walked = _WALK_SECONDS * elapsed * base @ covariance[6:9, 6:9] @ base.T
         covariance[:3, :3] = self._covariance[0, :3, :3] + walked
         self._covariance = covariance[None]
@@ -76,9 +75,9 @@ class Trajectory:
         return states if len(self._rates) == 1 else states[begins[chosen, 0]]
 
     def _states(self, track: InertialTrack, rows: slice | np.ndarray, status: Status, reason: str) -> States:
-        kalman, time = self._filter, track.time[rows]
-        turn, velocity = kalman.predict(time, track.integrals[rows])
-        rate, attitude = track.gyro[rows] - kalman.values[GYRO_BIAS], kalman.frame @ track.rotation[rows]
+        state, time = self._state, track.time[rows]
+        turn, velocity = coast(state, time, track.integrals[rows])
+        rate, attitude = track.gyro[rows] - state.gyro_bias, state.odom_from_gyro @ track.rotation[rows]
         velocity -= (attitude @ (rate @ self._lever_skew)[:, :, None])[:, :, 0]
 
         steps = (time - np.concatenate([[self._time], time[:-1]]))[:, None]
@@ -88,7 +87,7 @@ class Trajectory:
         position = self._position + 0.5 * (steps * (velocity + before)).cumsum(axis=0)
         self._time, self._position, self._velocity = time[-1], position[-1].copy(), velocity[-1]
 
-        fading = np.exp((self._corrected - time[:, None]) / _BLEND_SECONDS)
+        fading = np.exp((self._corrected - time[:, None]) / self._tuning.blend_time)
         true, shown = exp(np.array([turn, turn + fading * self._unblended])) @ (attitude @ self._from_base)
         covariance = self._covariance.repeat(len(time), axis=0)
         return States(

@@ -1,0 +1,1 @@
+"""One file for each measurement: its residual, its Jacobian and its noise."""

@@ -1,0 +1,75 @@
+"""The filter's state, and the layout of its error."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pinocchio as pin
+
+from g1_inertial_encoder.core.body import calibration
+from g1_inertial_encoder.core.body.calibration import Calibration
+from g1_inertial_encoder.core.strapdown import InertialTrack
+
+
+class Error:
+    """Places in the error state. `State.plus` defines each error, and keeps the heading unobservable."""
+
+    ATTITUDE = slice(0, 3)
+    VELOCITY = slice(3, 6)
+    POSITION = slice(6, 9)
+    GYRO_BIAS = slice(9, 12)
+    ACCEL_BIAS = slice(12, 15)
+    SLOW_ERROR = slice(15, 19)
+    QUATERNION_FRAME = slice(19, 22)
+    QUATERNION_DRIFT = 22
+    CALIBRATION = slice(23, None)
+
+    # Parts of those
+    TILT, HEADING = slice(0, 2), 2
+    QUATERNION_HEADING = QUATERNION_FRAME.stop - 1
+    MOUNTING = slice(CALIBRATION.start, CALIBRATION.start + calibration.MOUNTING.stop)
+    ACCEL_DELAY = CALIBRATION.start + calibration.ACCEL_DELAY
+    QUATERNION_DELAY = CALIBRATION.start + calibration.QUATERNION_DELAY
+    JOINT_PARAMETERS = slice(CALIBRATION.start + calibration.JOINT_PARAMETERS.start, None)
+
+
+@dataclass
+class State:
+    """At the sample `now`. Vectors are on the axes of `odom` unless they say otherwise. Never changed in place."""
+
+    now: InertialTrack  # one row
+    odom_from_gyro: np.ndarray  # (3, 3) from the gyro frame, which the raw gyro holds still
+    velocity: np.ndarray  # (3,) of the IMU, as it was `calibration.accel_delay` ago
+    position: np.ndarray  # (3,) likewise
+    gyro_bias: np.ndarray  # (3,) on the IMU's axes
+    accel_bias: np.ndarray  # (3,) likewise
+    slow_error: np.ndarray  # (4,) of the encoder's readings, in units of the size that it states
+    quaternion_frame: np.ndarray  # (3, 3) from odom to the frame in which the IMU gives its own quaternion
+    quaternion_drift: float  # rad/s of that frame about the vertical
+    calibration: Calibration
+
+    @property
+    def attitude(self) -> np.ndarray:
+        """(3, 3) from the IMU to odom."""
+        return self.odom_from_gyro @ self.now.rotation
+
+    @property
+    def error_size(self) -> int:
+        return Error.CALIBRATION.start + len(self.calibration.vector)
+
+    def plus(self, error: np.ndarray) -> State:
+        """The state that is true if this one has that error."""
+        turn = pin.exp3(error[Error.ATTITUDE])
+        return State(
+            now=self.now,
+            odom_from_gyro=turn @ self.odom_from_gyro,
+            velocity=turn @ self.velocity + error[Error.VELOCITY],
+            position=self.position + error[Error.POSITION],
+            gyro_bias=self.gyro_bias + error[Error.GYRO_BIAS],
+            accel_bias=self.accel_bias + error[Error.ACCEL_BIAS],
+            slow_error=self.slow_error + error[Error.SLOW_ERROR],
+            quaternion_frame=self.quaternion_frame @ pin.exp3(error[Error.QUATERNION_FRAME]),
+            quaternion_drift=self.quaternion_drift + error[Error.QUATERNION_DRIFT],
+            calibration=self.calibration.plus(error[Error.CALIBRATION]),
+        )
