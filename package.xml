@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <!-- unitree_hg has no rosdep key and is optional: see docs/install.md. -->
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
@@ -31,7 +32,6 @@
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
 
-  <test_depend>ament_index_python</test_depend>
   <test_depend>launch_testing</test_depend>
   <test_depend>python3-matplotlib</test_depend>
   <test_depend>python3-pytest</test_depend>

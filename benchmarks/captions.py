@@ -22,9 +22,9 @@ from g1_inertial_encoder.core.encoder.model import Encoder
 from g1_inertial_encoder.core.errors import InertialError, InputError
 from g1_inertial_encoder.evaluation.batch import markdown_table
 from g1_inertial_encoder.training import export, scoring
-from g1_inertial_encoder.training.examples import Variation
 from g1_inertial_encoder.training.retrieval import score_descriptions
 from g1_inertial_encoder.training.run import TrainingSettings
+from g1_inertial_encoder.training.sensing import Variation
 from g1_inertial_encoder.training.sources import read_takes
 from g1_inertial_encoder.training.takes import Take
 

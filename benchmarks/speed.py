@@ -14,7 +14,7 @@ from pathlib import Path
 
 ROWS = {
     **dict.fromkeys(["lowstate", "standard", "sdk", "age", "startup"], "speed_live"),
-    **dict.fromkeys(["replay", "estimator", "encoder", "usage", "hour"], "speed_offline"),
+    **dict.fromkeys(["replay", "estimator", "step", "encoder", "usage", "hour"], "speed_offline"),
     "growth": "speed_growth",
 }
 

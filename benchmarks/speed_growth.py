@@ -11,6 +11,7 @@ import numpy as np
 from speed_data import walk, write_bag
 from speed_offline import Row, cpu
 
+from g1_inertial_encoder.core.body.calibration import Calibration
 from g1_inertial_encoder.core.encoder.captions import EMBEDDING_SIZE
 from g1_inertial_encoder.evaluation.replay import summarise
 from g1_inertial_encoder.evaluation.report import render_report
@@ -18,11 +19,12 @@ from g1_inertial_encoder.evaluation.run import Run
 from g1_inertial_encoder.evaluation.search import search
 from g1_inertial_encoder.evaluation.settings import ReplaySettings
 from g1_inertial_encoder.training.batches import Batches
-from g1_inertial_encoder.training.examples import Variation, make_example
+from g1_inertial_encoder.training.examples import make_example
 from g1_inertial_encoder.training.losses import Alignment, Losses
 from g1_inertial_encoder.training.motion.human import read_human
 from g1_inertial_encoder.training.motion.retargeting import retarget
 from g1_inertial_encoder.training.network.encoder import Architecture, Network
+from g1_inertial_encoder.training.sensing import Variation
 from g1_inertial_encoder.training.takes import RecordedTake
 from g1_inertial_encoder.training.trainer import Trainer
 
@@ -66,8 +68,9 @@ def _retarget(folder: Path, seconds: int) -> Work:
 
 def _training_step(_: Path, rows: int) -> Work:
     recording, rng = walk(0, 20, 250), np.random.default_rng(0)
-    take = RecordedTake(recording.samples, recording.body, recording.reference)
+    take = RecordedTake(recording, Calibration.ideal(recording.body))
     example, texts = make_example(take, Variation(), rng, 0, 12), Alignment(np.eye(8, EMBEDDING_SIZE), np.ones(8))
     batch = Batches(lambda: example, rows, rng).next()
-    trainer = Trainer(Network(Architecture()), Losses(Architecture.width, texts, texts), steps=100, learning_rate=1e-3)
+    network = Network(Architecture())
+    trainer = Trainer(network, Losses(network, texts, texts), steps=100, learning_rate=1e-3)
     return lambda: trainer.learn(batch)

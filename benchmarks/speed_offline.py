@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import resource
 import subprocess
@@ -15,11 +16,12 @@ from typing import Callable, Iterator
 
 import numpy as np
 import onnxruntime
-from speed_data import walk, write_bag
+from speed_data import lowstate_messages, walk, write_bag
 
 from g1_inertial_encoder.core.body.sites import SITES
 from g1_inertial_encoder.core.encoder.model import SUMMARY_TOKENS, Encoder
 from g1_inertial_encoder.core.estimator import Estimator
+from g1_inertial_encoder.odometry import Odometry
 
 PEER = [sys.executable, str(Path(__file__).with_name("speed_peers.py"))]
 Row = Iterator[list]
@@ -47,8 +49,19 @@ def estimator() -> Row:
 
     recording = walk(0, 48, 500)
     down, ours = contacts_from_reference(recording), Estimator(recording.body)
-    times = cpu(lambda: (ours.reset(), ours.update(recording.samples))), cpu(lambda: run_gtsam(recording, down))
+    times = cpu(lambda: (ours.restart(), ours.update(recording.samples))), cpu(lambda: run_gtsam(recording, down))
     yield _ratio_row("The estimator on arrays, 48 s at 500 Hz", *times, "GTSAM's EKF, contacts given", "≤ 0.5")
+
+
+def step() -> Row:
+    odometry, seconds = Odometry(rate=math.inf), []
+    for _, arrival, message in lowstate_messages(30):
+        started = time.perf_counter()
+        odometry.step(message, arrival)
+        seconds.append(time.perf_counter() - started)
+    median, slow = 1e6 * np.percentile(seconds[2000:], [50, 99.8])
+    peer = f"{median:.0f} µs, its own median"
+    yield ["`step` at 1 kHz, 99.8th percentile", f"{slow:.0f} µs", peer, f"{slow / median:.1f}", "≤ 6"]
 
 
 def encoder() -> Row:

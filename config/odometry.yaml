@@ -7,6 +7,7 @@
 
     model: ""
     phrases: ""
+    calibration: ""
     body: auto
     imu_frame: ""
     rate: 100.0
@@ -18,6 +19,7 @@
     publish_tf: true
 
     publish_footprint: false
+    publish_base_link: false
     publish_joint_states: false
     lidar_link: ""
     publish_imu: false

@@ -7,9 +7,11 @@ from typing import Any
 _HOMES = {
     "Caption": "core.encoder.captions",
     "Estimator": "core.estimator",
+    "G1_JOINTS": "core.body.g1",
     "Health": "inputs.health",
     "InertialError": "core.errors",
     "InputError": "core.errors",
+    "Listener": "listener",
     "Odometry": "odometry",
     "Samples": "core.samples",
     "States": "core.states",

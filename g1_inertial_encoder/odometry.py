@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import time
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable
 
-import numpy as np
-
 from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.estimator import Estimator
+from g1_inertial_encoder.core.filter.learned import read_learned
 from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.core.states import States
 from g1_inertial_encoder.inputs.health import Health
-from g1_inertial_encoder.inputs.lowstate import serialize
 from g1_inertial_encoder.inputs.sensors import Sensors
 
 if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
     from g1_inertial_encoder.core.encoder.captions import Caption
+    from g1_inertial_encoder.core.encoder.reader import ReadToken
 
 
 class Odometry(Sensors):
@@ -32,11 +34,19 @@ class Odometry(Sensors):
         phrases: str | Path | None = None,
         on_caption: Callable[[Caption], None] | None = None,
         imu_frame: str | None = None,
-        on_own_velocity: Callable[[float, np.ndarray], None] | None = None,
+        on_token: Callable[[ReadToken], None] | None = None,
+        calibration: str | Path | None = None,
     ) -> None:
         super().__init__(body, stamp_offset, imu_frame)
-        self._estimator_for = lambda body: Estimator(body, model, rate, phrases, on_caption, on_own_velocity)
-        self.estimator = self._estimator_for(self.likeliest_body)  # built now, so that a wrong model fails at once
+        self._saved = read_learned(calibration) if calibration else None
+        self._estimator_for = partial(
+            Estimator, model=model, rate=rate, phrases=phrases, on_caption=on_caption, on_token=on_token
+        )
+        # Built now, so that a wrong model or file fails at once. The data may show another body.
+        is_for_another = body == "auto" and self._saved and not self._saved.fits(self.likeliest_body)
+        self.estimator = self._estimator_for(self.likeliest_body, calibration=None if is_for_another else self._saved)
+        self._estimated_body = self.likeliest_body
+        self.restarts = 0  # times that the recording has started again
         self.samples: Samples | None = None  # of the last update
 
     def update(self) -> States:
@@ -45,29 +55,46 @@ class Odometry(Sensors):
         blocks = self.read()
         if not blocks or not self.body:
             return States.none()
-        if self.body is not self.estimator.body and self.body.profile != self.estimator.body.profile:
-            self.estimator = self._estimator_for(self.body)
+        if self.body is not self._estimated_body:
+            self._take_body(self.body)
         states = []
         for starts_again, samples in blocks:
             if starts_again:
-                self.reset()
-            states.append(self.estimator.update(samples))
+                self.restarts += 1
+                self.estimator.restart()
+            states.append(self.estimator.update(samples, are_within_limits=True))
         self.samples = Samples.join([samples for _, samples in blocks])
         return States.join(states)
 
     def step(self, lowstate: Any, arrival: float | None = None) -> States | None:
         """The state after one LowState, as bytes or as an object of ROS or Unitree's SDK; None if none is due."""
-        data = bytes(lowstate) if isinstance(lowstate, (bytes, bytearray, memoryview)) else serialize(lowstate)
-        self.add_lowstate(data, time.time() if arrival is None else arrival)
+        self.add_lowstate(lowstate, time.time() if arrival is None else arrival)
         states = self.update()
         return states[-1] if len(states) else None
 
     def reset(self) -> None:
-        """Start again at the origin of odom."""
+        """Move the origin of `odom` to the floor under the robot, with its heading. All that was learned is kept."""
         self.estimator.reset()
+
+    def set_pose(self, position: ArrayLike, orientation: ArrayLike, covariance: ArrayLike | None = None) -> None:
+        """Move `odom` so that the base has this position and this quaternion's heading. `odom` stays level."""
+        self.estimator.set_pose(position, orientation, covariance)
+
+    def save_calibration(self, path: str | Path) -> None:
+        self.estimator.save_calibration(path)
 
     def health(self) -> Health:
         health = super().health()
         health.gyro_bias = tuple(map(float, self.estimator.gyro_bias))
         health.accel_bias = tuple(map(float, self.estimator.accel_bias))
+        health.warnings = [*self.estimator.warnings, *health.warnings]
         return health
+
+    def _take_body(self, body: Body) -> None:
+        """The data has shown which it is."""
+        if self._saved:
+            self._saved.require_body(body)
+        if body.profile != self.estimator.body.profile:
+            earlier, self.estimator = self.estimator, self._estimator_for(body, calibration=self._saved)
+            self.estimator.origin, self.estimator.prompt_contacts = earlier.origin, earlier.prompt_contacts
+        self._estimated_body = body

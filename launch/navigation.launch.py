@@ -1,4 +1,4 @@
-"""All that Nav2 and LiDAR SLAM need: odometry, base_footprint, and a tree from odom to livox_frame.
+"""All that Nav2 and LiDAR SLAM need: odometry, base_link, base_footprint, and a tree from odom to livox_frame.
 
 It takes the arguments of odometry.launch.py too.
 """
@@ -8,6 +8,7 @@ from __future__ import annotations
 from pathlib import Path
 from xml.etree import ElementTree
 
+from ament_index_python import get_packages_with_prefixes
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
 from launch.launch_description_sources import PythonLaunchDescriptionSource
@@ -27,11 +28,14 @@ def description(urdf: Path, prefix: str) -> str:
 
 
 def actions(context: LaunchContext) -> list[Action]:
+    if "robot_state_publisher" not in get_packages_with_prefixes():  # found later, it would orphan the node
+        raise RuntimeError("this needs robot_state_publisher; install ros-$ROS_DISTRO-robot-state-publisher")
     given = context.launch_configurations
     urdf = Path(given["urdf"] or share_path("config", "bodies", "g1.urdf")).expanduser()
     parameters = {
         "robot_description": ParameterValue(description(urdf, given.get("frame_prefix", "")), value_type=str),
-        "publish_frequency": 200.0,  # above the joints' rate, so that none is skipped
+        "ignore_timestamp": True,  # so that no joint state is skipped
+        "publish_frequency": 1.0,  # which then only sets how often Foxy repeats /tf_static
         "use_sim_time": given.get("use_sim_time", "").lower() == "true" or bool(given.get("bag")),
     }
     # A user's URDF may have fingers, which only their driver's joint_states holds.
@@ -44,7 +48,13 @@ def actions(context: LaunchContext) -> list[Action]:
         remappings=[("joint_states", joints)],
     )
     lidar_link = "mid360_link" if given["urdf"] else "auto"
-    wanted = {"publish_footprint": "true", "publish_joint_states": "true", "lidar_link": lidar_link}
+    has_base_link = ElementTree.parse(urdf).find("link[@name='base_link']") is not None
+    wanted = {
+        "publish_footprint": "true",
+        "publish_joint_states": "true",
+        "publish_base_link": "false" if has_base_link else "true",
+        "lidar_link": lidar_link,
+    }
     odometry = IncludeLaunchDescription(
         PythonLaunchDescriptionSource(str(share_path("launch", "odometry.launch.py"))),
         launch_arguments=[(name, given.get(name, value)) for name, value in wanted.items()],

@@ -5,6 +5,7 @@ from __future__ import annotations
 import yaml
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, UnsetEnvironmentVariable
+from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -32,6 +33,7 @@ def start(context: LaunchContext) -> list[Action]:
         parameters=[given["params_file"], *([overrides] if overrides else [])],
         remappings=[(topic, given[argument]) for argument, topic in TOPICS.items()],
         output="screen",
+        on_exit=fail_with_node,
     )
     actions = [*(kept_to_this_machine() if given["bag"] else []), odometry]
     if not rviz:
@@ -45,6 +47,12 @@ def start(context: LaunchContext) -> list[Action]:
         parameters=[{"use_sim_time": overrides.get("use_sim_time") or bool(given["bag"])}],
     )
     return [*actions, viewer]
+
+
+def fail_with_node(ended: ProcessExited, context: LaunchContext) -> None:
+    """An error here ends the launch's other processes, and makes it exit with 1."""
+    if ended.returncode and not context.is_shutdown:
+        raise RuntimeError(f"g1_odometry ended with the code {ended.returncode}; its last line says why")
 
 
 def kept_to_this_machine() -> list[Action]:

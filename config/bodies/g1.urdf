@@ -99,13 +99,19 @@
   </joint>
 
   <!-- The LiDAR, as Unitree describes it for current robots and for those with mode_machine 1 to 3. -->
+  <link name="imu_in_torso"/>
+  <joint name="imu_in_torso_joint" type="fixed">
+    <parent link="torso_link"/> <child link="imu_in_torso"/> <origin xyz="-0.03959 -0.00224 0.14792"/>
+  </joint>
+
   <link name="mid360_link"/>
   <joint name="mid360_joint" type="fixed">
     <parent link="torso_link"/> <child link="mid360_link"/> <origin xyz="0.0002835 0.00003 0.428434" rpy="3.141593 0.051121 0"/>
   </joint>
+  <!-- Unitree's files for mode_machine 1 to 3 had the LiDAR upright, by mistake. Parameter files may name this link. -->
   <link name="early_mid360_link"/>
   <joint name="early_mid360_joint" type="fixed">
-    <parent link="torso_link"/> <child link="early_mid360_link"/> <origin xyz="0.0002835 0.00003 0.41618" rpy="0 0.040143 0"/>
+    <parent link="torso_link"/> <child link="early_mid360_link"/> <origin xyz="0.0002835 0.00003 0.428434" rpy="3.141593 0.051121 0"/>
   </joint>
 
   <link name="left_shoulder_pitch_link"/>

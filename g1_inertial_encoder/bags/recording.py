@@ -5,7 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from g1_inertial_encoder.bags.bag import Bag
+from g1_inertial_encoder.bags.contacts import read_contacts
 from g1_inertial_encoder.bags.links import link_of, of_base
 from g1_inertial_encoder.bags.reference import Reference
 from g1_inertial_encoder.bags.reference_topics import find_reference
@@ -21,6 +24,7 @@ class Recording:
     samples: Samples
     body: Body
     reference: Reference | None  # of the body's base frame
+    contacts: np.ndarray | None = None  # the true ones, as rows of stamp, left and right
 
 
 def read_recording(path: str | Path, body: str | Path | Body = "auto", reference: str | None = None) -> Recording:
@@ -30,6 +34,7 @@ def read_recording(path: str | Path, body: str | Path | Body = "auto", reference
         source = find_reference(bag, sensors.likeliest_body.profile.base_frame, reference)
         blocks = feed(bag, choose_inputs(bag), sensors, {source.topic: source.add} if source else {})
         found = [samples for _ in blocks for _, samples in sensors.read()]
+        contacts = read_contacts(bag)
     if not found or not sensors.body:
         raise no_samples(bag, sensors)
     samples = Samples.join(found)
@@ -37,7 +42,8 @@ def read_recording(path: str | Path, body: str | Path | Body = "auto", reference
         return Recording(samples, sensors.body, None)
     poses, _ = source.result()
     link = link_of(source.link, sensors.body) or sensors.body.profile.base_frame
-    return Recording(samples, sensors.body, of_base(poses, link, sensors.body, samples.stamp, samples.joints))
+    of_the_base = of_base(poses, link, sensors.body, samples.stamp, samples.joints)
+    return Recording(samples, sensors.body, of_the_base, contacts)
 
 
 def no_samples(bag: Bag, sensors: Sensors) -> InputError:

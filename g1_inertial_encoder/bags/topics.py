@@ -79,7 +79,7 @@ def _choose(bag: Bag, role: str, named: str | None, candidates: list[str]) -> st
     if named:
         return named_topic(bag, named, topics_of(bag, TYPES[role]))
     candidates = [name for name in candidates if not is_slow_copy(name)] or candidates
-    candidates = [name for name in candidates if not re.search("hand|dex3", name)] or candidates
+    candidates = [name for name in candidates if not re.search("hand|dex3|contacts", name)] or candidates
     if len(candidates) == 1:
         return candidates[0]
     if _USUAL_NAMES[role] in candidates:

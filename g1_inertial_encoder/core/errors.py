@@ -15,3 +15,11 @@ class InputError(InertialError):
 
 class ModelError(InertialError):
     """A model file cannot be used."""
+
+
+class CalibrationError(InertialError):
+    """A calibration file cannot be read, or is another robot's."""
+
+
+class SetupError(InertialError):
+    """The node or the listener cannot start with these settings, or in this environment."""

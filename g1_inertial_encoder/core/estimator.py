@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Callable
+from typing import TYPE_CHECKING, Callable
 
 import numpy as np
 
 from g1_inertial_encoder.core.body.calibration import Calibration
 from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.encoder.captions import Caption, Captioner
-from g1_inertial_encoder.core.encoder.model import Encoder
-from g1_inertial_encoder.core.encoder.reader import ReadToken, TokenReader
-from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.core.filter.fusion import Fusion
+from g1_inertial_encoder.core.encoder.reader import ReadToken
+from g1_inertial_encoder.core.errors import CalibrationError, InputError
+from g1_inertial_encoder.core.filter.learned import Learned, read_learned
+from g1_inertial_encoder.core.filter.origin import Origin
 from g1_inertial_encoder.core.filter.tuning import Tuning
-from g1_inertial_encoder.core.health.breaks import bridge
 from g1_inertial_encoder.core.health.screen import Screen
+from g1_inertial_encoder.core.levelling import Levelling
+from g1_inertial_encoder.core.pipeline import Pipeline
 from g1_inertial_encoder.core.samples import Samples
-from g1_inertial_encoder.core.schedule import Schedule
 from g1_inertial_encoder.core.states import States
-from g1_inertial_encoder.core.strapdown import InertialTrack, begin, integrate
+from g1_inertial_encoder.core.stream import Networks
 
-_SURE_TURN = 0.1  # rad; after a break that leaves less uncertainty, the tokenizer still knows where up is
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 
 class Estimator:
@@ -35,79 +36,106 @@ class Estimator:
         rate: float = 100.0,
         phrases: str | Path | None = None,
         on_caption: Callable[[Caption], None] | None = None,
-        on_own_velocity: Callable[[float, np.ndarray], None] | None = None,
+        on_token: Callable[[ReadToken], None] | None = None,
         tuning: Tuning | None = None,
+        calibration: str | Path | Learned | None = None,
     ) -> None:
-        """`on_own_velocity` gets a stamp and the base's velocity from the encoder alone, once per token."""
+        """`on_token` gets each token with what the encoder has made of it."""
         if not rate > 0:
             raise InputError(f"the rate is {rate}; give a positive number of states a second")
         self.body, self._rate, self._tuning = body, rate, tuning or Tuning()
-        self._encoder = Encoder(model)
-        self.model_path = self._encoder.path
-        self._captioner = Captioner(self._encoder.metadata, phrases)
-        self._on_caption, self._on_own_velocity = on_caption, on_own_velocity
-        self.reset()
+        self._saved = read_learned(calibration) if isinstance(calibration, (str, Path)) else calibration
+        if self._saved:
+            self._saved.require_body(body)
+        self._networks = Networks(model)
+        self.model_path = self._networks.encoder.path
+        self._captioner = Captioner(self._networks.encoder.metadata, phrases)
+        self._on_caption, self._on_token = on_caption, on_token
+        self.prompt_contacts = True  # turn it off to save CPU, and the states' `contact` stops changing
+        self.origin: Origin | None = None  # that `odom` is to have from the next sample on
+        self._pipeline: Pipeline | None = None
+        self.restart()
 
-    def reset(self) -> None:
-        """Start a new `odom` frame with the next sample."""
-        self._screen, self._fusion = Screen(self.body.joint_names), Fusion(self.body, self._rate, self._tuning)
-        self._schedule: Schedule | None = None
-        self._newest: InertialTrack | None = None
-        self._unfused: list[InertialTrack] = []
+    def update(self, samples: Samples, are_within_limits: bool = False) -> States:
+        """The states that fall due in these samples, which may be none.
 
-    @property
-    def calibration(self) -> Calibration:
-        return self._fusion.calibration
-
-    @property
-    def gyro_bias(self) -> np.ndarray:
-        return self._fusion.filter.state.gyro_bias if self._fusion.filter else np.zeros(3)
-
-    @property
-    def accel_bias(self) -> np.ndarray:
-        return self._fusion.filter.state.accel_bias if self._fusion.filter else np.zeros(3)
-
-    def update(self, samples: Samples) -> States:
-        """The states that fall due in these samples, which may be none."""
+        `are_within_limits` says that `impossible_readings` has passed them already, as it has those of `Sensors`.
+        """
+        if self.origin and self.origin.is_under_robot and not self._screen.is_continued_by(samples):
+            self.restart()
         states = []
-        for run, cause in self._screen.runs(samples):
-            if cause or not self._schedule:
-                states += self._restart(run, cause)
-                run = run[1:]
-            if len(run) and self._schedule and self._newest:
-                track = integrate(run, self._newest)
-                self._newest = InertialTrack.join([self._newest[-2:], track[-2:]])
-                for piece, read in self._schedule.split(track):
-                    self._unfused.append(piece)
-                    states += self._fusion.follow(piece)
-                    self._fuse(read)
+        for run, cause in self._screen.runs(samples, are_within_limits):
+            states += self._take(run, cause)
         return States.join(states) if states else States.none()
 
     def work_ahead(self) -> None:
-        """Read a token that is complete but not yet due. Call this when idle, and the next `update` is quicker."""
-        if self._schedule:
-            self._schedule.work_ahead()
+        """Do the filter's next step, if it is waiting. Call this when idle, and the next `update` is quicker."""
+        if self._pipeline:
+            self._pipeline.work_ahead()
 
-    def _fuse(self, read: ReadToken | None) -> None:
-        if read:
-            self._fusion.correct(read, InertialTrack.join(self._unfused))
-            self._unfused = [read.samples[-1:], *(p[p.time > read.samples.time[-1]] for p in self._unfused)]
-            caption = self._on_caption and self._captioner.caption(read)
-            if caption and self._on_caption:
-                self._on_caption(caption)
-            if self._on_own_velocity:
-                self._on_own_velocity(*read.own_velocity(self.body))
+    def reset(self) -> None:
+        """Move the origin of `odom` to the floor under the robot, with its heading. All that was learned is kept.
 
-    def _restart(self, run: Samples, cause: str) -> list[States]:
-        """Begin the tokens afresh with the run's first sample, at the start or after a break."""
-        first, up = begin(run), None
-        if self._schedule and self._newest:
-            self._fuse(self._schedule.flush())
-            window = InertialTrack.join(self._unfused)
-            interruption = bridge(window, run, cause)
-            first = begin(run, window.rotation[-1] @ interruption.turn)
-            self._fusion.resume(window, first[0], interruption)
-            up = self._schedule.reader.up if interruption.turn_sigma < _SURE_TURN else None
-        reader = TokenReader(self.body, self._encoder, first, up)
-        self._schedule, self._newest, self._unfused = Schedule(reader, lambda: self.calibration), first, [first]
-        return self._fusion.follow(first)
+        If the next samples do not follow on from the last, they are taken for another recording, as after `restart`.
+        """
+        self.origin = Origin()
+
+    def set_pose(self, position: ArrayLike, orientation: ArrayLike, covariance: ArrayLike | None = None) -> None:
+        """Move `odom` so that the base has this position and this quaternion's heading. `odom` stays level."""
+        self.origin = Origin.of(position, orientation, covariance)
+
+    def restart(self) -> None:
+        """Forget everything, as a new estimator would."""
+        self.work_ahead()  # which leaves no network running in the background
+        self._screen, self._levelling, self.origin = Screen(self.body.joint_names), Levelling(), None
+        self._pipeline = None
+
+    def save_calibration(self, path: str | Path) -> None:
+        """Write what has been learned about this robot, for a later run to start from."""
+        if not self._pipeline or self._pipeline.fusion.inspector.finding:
+            raise CalibrationError(f"nothing is saved: {self.warnings[0] if self.warnings else 'no data has come yet'}")
+        self._pipeline.fusion.learned.write(path)
+
+    @property
+    def learned(self) -> Learned | None:
+        return self._pipeline.fusion.learned if self._pipeline else None
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._pipeline.fusion.warnings if self._pipeline else []
+
+    @property
+    def calibration(self) -> Calibration:
+        return self._pipeline.fusion.state.calibration if self._pipeline else Calibration.ideal(self.body)
+
+    @property
+    def gyro_bias(self) -> np.ndarray:
+        return self._pipeline.fusion.state.gyro_bias.copy() if self._pipeline else np.zeros(3)
+
+    @property
+    def accel_bias(self) -> np.ndarray:
+        return self._pipeline.fusion.state.accel_bias.copy() if self._pipeline else np.zeros(3)
+
+    def _take(self, run: Samples, cause: str) -> list[States]:
+        """`run` is unbroken, and `cause` is that of the break before it, if there was one."""
+        states = []
+        if not self._pipeline:
+            level = self._levelling.find(run)
+            if not level:
+                return []
+            self._pipeline = Pipeline(
+                self.body, self._networks, run, level, self._saved, self._rate, self._tuning, self._tell
+            )
+            run = run[level.row + 1 :]
+        elif cause:
+            states, run = [self._pipeline.resume(run, cause)], run[1:]
+        if self.origin:
+            self._pipeline.move_origin(self.origin)
+            self.origin = None
+        return states + self._pipeline.follow(run, self.prompt_contacts) if len(run) else states
+
+    def _tell(self, token: ReadToken) -> None:
+        if self._on_caption and (caption := self._captioner.caption(token)):
+            self._on_caption(caption)
+        if self._on_token:
+            self._on_token(token)

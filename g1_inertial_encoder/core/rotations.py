@@ -7,6 +7,7 @@ import pinocchio as pin
 
 EYE, _ORIGIN = np.eye(3), np.zeros(3)
 _SKEW = np.cross(EYE[None], EYE[:, None]).reshape(3, 9)
+_FEW = 10
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
@@ -21,10 +22,24 @@ def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def exp(rotation_vectors: np.ndarray) -> np.ndarray:
-    """(..., 3) -> (..., 3, 3), by Rodrigues' formula in half angles."""
+    """(..., 3) -> (..., 3, 3), by Rodrigues' formula in half angles. For a few, Pinocchio's calls cost less."""
+    if 0 < rotation_vectors.size <= 3 * _FEW:
+        matrices = [pin.exp3(each) for each in rotation_vectors.reshape(-1, 3)]
+        return np.array(matrices).reshape(*rotation_vectors.shape, 3)
     half = 0.5 * np.sqrt((rotation_vectors * rotation_vectors).sum(-1))[..., None, None] + 1e-30
     turn = skew(rotation_vectors) * (np.sin(half) / half)
     return EYE + np.cos(half) * turn + 0.5 * (turn @ turn)
+
+
+def small_turns(rotations: np.ndarray) -> np.ndarray:
+    """(..., 3, 3) -> (..., 3): the rotation vectors, to second order."""
+    return 0.5 * rotations.reshape(*rotations.shape[:-2], 9) @ _SKEW.T
+
+
+def nearest_rotation(moments: np.ndarray) -> np.ndarray:
+    """For the sum of the outer products of vectors a and b, the rotation that best takes each b to its a."""
+    left, _, right = np.linalg.svd(moments)
+    return left * [1, 1, np.linalg.det(left @ right)] @ right
 
 
 def chain(steps: np.ndarray) -> np.ndarray:

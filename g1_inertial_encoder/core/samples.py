@@ -13,6 +13,9 @@ from g1_inertial_encoder.core.errors import InputError
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+# The columns of a table of readings. The joints' angles follow, and then their torques.
+QUATERNION, GYRO, ACCELERATION, IMU_COLUMNS = slice(0, 4), slice(4, 7), slice(7, 10), 10
+
 
 @dataclass
 class Samples(Block):
@@ -25,6 +28,16 @@ class Samples(Block):
     orientation: np.ndarray  # (n, 4) the IMU's own quaternion x y z w; zeros where it has none
     stamp: np.ndarray  # (n,) s on the clock that the states should carry
     torque: np.ndarray  # (n, joints) N m, in the order of `joints`; zeros where there is none
+
+    @classmethod
+    def of_table(cls, time: np.ndarray, stamp: np.ndarray, table: np.ndarray) -> Samples:
+        """From rows of quaternion, rate, acceleration, joint angles and torques."""
+        torques = (table.shape[1] + IMU_COLUMNS) // 2
+        joints, torque = table[:, IMU_COLUMNS:torques], table[:, torques:]
+        return cls(time, table[:, GYRO], table[:, ACCELERATION], joints, table[:, QUATERNION], stamp, torque)
+
+    def table(self) -> np.ndarray:
+        return np.concatenate([self.orientation, self.gyro, self.accel, self.joints, self.torque], axis=1)
 
     @classmethod
     def of(

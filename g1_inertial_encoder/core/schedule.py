@@ -1,47 +1,65 @@
-"""When each token is read, and when it reaches the filter."""
+"""At which frames the filter steps. A step is costly, and between two tokens a good IMU can do without it."""
 
 from __future__ import annotations
 
-from typing import Callable, Iterator
+import math
+from typing import Callable, NamedTuple
 
-from g1_inertial_encoder.core.body.calibration import Calibration
-from g1_inertial_encoder.core.encoder.reader import ReadToken, TokenReader
-from g1_inertial_encoder.core.strapdown import InertialTrack
+import numpy as np
 
-_GRACE = 0.0135  # s from a token's end until it is due: a little over one cycle of a node, in which to work ahead
+from g1_inertial_encoder.core.encoder.frames import LONE_STEP
+from g1_inertial_encoder.core.filter.tuning import Tuning
+from g1_inertial_encoder.core.health.clipping import LEAST_RANGE
+from g1_inertial_encoder.core.strapdown import LONG_STEP, InertialTrack
+
+_EPOCH_TOKENS, _FIRST_TOKENS = 8, 16  # an epoch has that many tokens, but each of the first is one of its own
+
+
+class Step(NamedTuple):
+    time: float  # of the frame that the filter goes to
+    due_frame: int  # from which its correction shows: that one, or else the next, which leaves time to work
+    token: int = 0  # the count of the token that it takes there, or 0
+
+    @property
+    def ends_epoch(self) -> bool:
+        """Within an epoch the networks get nothing new from elsewhere, so all of it can be read at once."""
+        return self.token > 0 and (self.token <= _FIRST_TOKENS or self.token % _EPOCH_TOKENS == 0)
 
 
 class Schedule:
-    """A token may be read at any time from its end until it is due. That changes no result."""
+    """The filter steps with each token, and when a rough stretch of the IMU has died down.
 
-    def __init__(self, reader: TokenReader, calibration: Callable[[], Calibration]) -> None:
-        self.reader, self._calibration = reader, calibration
-        self._read: ReadToken | None = None
-        self._due = 0.0
+    It steps at every frame, and at once, in a slow stream, after a gap, and while the gyro may be clipping.
+    """
 
-    def split(self, track: InertialTrack) -> Iterator[tuple[InertialTrack, ReadToken | None]]:
-        """The track in pieces, each with the token that falls due after it. Use each before taking the next."""
-        self.reader.add(track)
-        while True:
-            if track.time[-1] > self.reader.token_end + _GRACE:
-                self.work_ahead()
-            due = track.time.searchsorted(self._due, side="right") if self._read else len(track)
-            if due == len(track):
-                yield track, None
-                return
-            read, self._read = self._read, None
-            yield track[:due], read
-            track = track[due:]
+    def __init__(self, first: InertialTrack, token_end: Callable[[int], float], tuning: Tuning) -> None:
+        """`token_end` gives the time that the token of some count reaches to."""
+        self._token_end, self._tuning, self._tokens = token_end, tuning, 0
+        self._gap_ended_at = float(first.time[0])
+        self._paid_roughness = float(first.roughness[0])
+        self._settled_at = math.inf  # when the rough stretch that is waiting for a step will have died down
 
-    def work_ahead(self) -> None:
-        if not self._read:
-            token_end = self.reader.token_end
-            self._read = self.reader.read(self._calibration())
-            if self._read:
-                self._due = max(token_end + _GRACE, self._read.samples.time[-1])
+    def steps(self, track: InertialTrack, times: np.ndarray, frame_rows: list[int]) -> list[Step]:
+        """For the frames of a stretch, which follows that of the last call."""
+        tuning, steps, next_end = self._tuning, [], self._token_end(self._tokens + 1)
+        for frame, row in enumerate(frame_rows):
+            earlier, time = times[row : row + 2].tolist()
+            roughness, gyro = track.roughness.item(row), track.gyro[row].tolist()
+            if time - earlier > LONG_STEP:
+                self._gap_ended_at = time
+            is_recovering = time <= self._gap_ended_at + tuning.recovery_time
+            is_urgent = time - earlier > LONE_STEP or is_recovering or max(map(abs, gyro)) >= LEAST_RANGE
+            due_frame = frame if is_urgent else frame + 1
 
-    def flush(self) -> ReadToken | None:
-        """A token that is complete, whether it is due or not."""
-        self.work_ahead()
-        read, self._read = self._read, None
-        return read
+            if roughness - self._paid_roughness > tuning.roughness_to_step**2:
+                self._settled_at = min(self._settled_at, time + tuning.settling_time)
+            if is_urgent or time >= self._settled_at:
+                self._paid_roughness, self._settled_at = roughness, math.inf
+                if earlier <= next_end:
+                    steps.append(Step(time, due_frame))
+
+            while earlier > next_end:  # a token needs two samples past its end
+                self._tokens += 1
+                steps.append(Step(time, due_frame, self._tokens))
+                next_end = self._token_end(self._tokens + 1)
+        return steps

@@ -29,11 +29,16 @@ class States(Block):
     projected_gravity: np.ndarray  # (n, 3) unit vector in the base frame; (0, 0, -1) when upright
     pose_covariance: np.ndarray  # (n, 6, 6) position, then rotation, on the axes of odom
     twist_covariance: np.ndarray  # (n, 6, 6) linear, then angular, on the axes of the base
+    contact: np.ndarray  # (n, 2) the probability that the left foot, and the right, touches the ground
     status: np.ndarray  # (n,) values of Status
     reason: np.ndarray  # (n,) why the status is not OK, or ""
 
+    def __bool__(self) -> bool:
+        """Whether there is a state. A single one has no length."""
+        return bool(self.stamp.size)
+
     @classmethod
     def none(cls) -> States:
-        shapes = (), (3,), (4,), (3,), (3,), (3,), (6, 6), (6, 6)
+        shapes = (), (3,), (4,), (3,), (3,), (3,), (6, 6), (6, 6), (2,)
         numbers = [np.empty((0, *shape)) for shape in shapes]
         return cls(*numbers, *[np.empty(0, int), np.empty(0, object)])

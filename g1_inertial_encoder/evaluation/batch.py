@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, Sequence
 
 from g1_inertial_encoder.core.errors import InertialError, InputError
+from g1_inertial_encoder.core.files import staged
 from g1_inertial_encoder.evaluation.metrics import FIGURES
-from g1_inertial_encoder.evaluation.outputs import RESULTS, require_room, staged
+from g1_inertial_encoder.evaluation.outputs import RESULTS, require_room
 from g1_inertial_encoder.evaluation.replay import replay
 from g1_inertial_encoder.evaluation.settings import ReplaySettings
 

@@ -26,6 +26,7 @@ def add_commands(subparsers: argparse._SubParsersAction) -> None:
     )
     replay.add_argument("--stamp-offset", type=_seconds, default=0.0, metavar="S", help="added to every stamp")
     replay.add_argument("--phrases", metavar="FILE", help="captions of your own, made by `g1-inertial phrases`")
+    replay.add_argument("--calibration", metavar="FILE", help="to start from, made by `g1-inertial calibrate`")
     add_input_arguments(replay)
     scoring = replay.add_argument_group("reference")
     scoring.add_argument(
@@ -67,7 +68,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     _add_topic_arguments(group)
     group.add_argument("--body", default="auto", help="a G1 variant, a profile or a G1's URDF (default: by the data)")
     group.add_argument("--imu-frame", metavar="LINK", help="where the IMU is, such as pelvis in Unitree's simulator")
-    group.add_argument("--model", metavar="FILE", help="an encoder other than the shipped one")
+    group.add_argument("--model", metavar="PATH", help="an encoder's file, or a folder from `g1-inertial train`")
 
 
 def settings_of(arguments: argparse.Namespace) -> ReplaySettings:

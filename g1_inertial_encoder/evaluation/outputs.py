@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import csv
-import tempfile
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Iterable, Iterator
+from typing import Iterable
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from g1_inertial_encoder.evaluation.track import Track
 RESULTS = "odometry.csv", "trajectory.tum", "captions.csv", "summary.json", "report.html"
 _COLUMNS = (
     "stamp,x,y,z,qx,qy,qz,qw,vx,vy,vz,wx,wy,wz,var_vx,var_vy,var_vz,var_x,var_y,var_z,var_roll,var_pitch,var_yaw,"
-    "status,reason"
+    "status,reason,contact_left,contact_right"
 )
 _POSE_FORMAT = " ".join(["%.6f"] * 4 + ["%.8f"] * 4)
 _REST_FORMAT = ",".join(["%.5f"] * 6 + ["%.3e"] * 9)
@@ -31,17 +30,6 @@ def require_room(out: Path, names: Iterable[str], overwrite: bool) -> None:
     taken = [name for name in names if (out / name).exists()]
     if taken and not overwrite:
         raise InertialError(f"{out} already has {taken[0]}; choose another --out, or add --overwrite")
-
-
-@contextmanager
-def staged(out: Path) -> Iterator[Path]:
-    """A folder whose files move to `out` when all are whole. A failure leaves `out` as it was."""
-    home = next(folder for folder in (out.resolve(), *out.resolve().parents) if folder.exists())
-    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=home) as folder:
-        yield Path(folder)
-        out.mkdir(parents=True, exist_ok=True)
-        for file in Path(folder).iterdir():
-            file.replace(out / file.name)
 
 
 class PoseFiles(ExitStack):
@@ -60,10 +48,17 @@ class PoseFiles(ExitStack):
         rest = _lines(
             _REST_FORMAT, track.velocity, track.angular_velocity, track.velocity_variance, track.pose_variance
         )
-        rows = zip(poses.replace(" ", ",").split(), rest.split(), track.status.tolist(), reasons)
+        rows = zip(
+            poses.replace(" ", ",").split(),
+            rest.split(),
+            track.status.tolist(),
+            reasons,
+            _lines("%.3f,%.3f", track.contact).split(),
+        )
         # No field is quoted, so that numpy and awk can read the table too.
         self._table.writelines(
-            f"{a},{b},{_STATUS_NAMES[status]},{why.replace(',', ';')}\n" for a, b, status, why in rows
+            f"{a},{b},{_STATUS_NAMES[status]},{why.replace(',', ';')},{contact}\n"
+            for a, b, status, why, contact in rows
         )
 
 

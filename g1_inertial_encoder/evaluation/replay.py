@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from g1_inertial_encoder.core.files import staged
 from g1_inertial_encoder.core.states import Status
 from g1_inertial_encoder.evaluation.comparison import Comparison, compare
-from g1_inertial_encoder.evaluation.outputs import RESULTS, PoseFiles, require_room, staged, write_captions
+from g1_inertial_encoder.evaluation.outputs import RESULTS, PoseFiles, require_room, write_captions
 from g1_inertial_encoder.evaluation.report import render_report
 from g1_inertial_encoder.evaluation.run import Run
 from g1_inertial_encoder.evaluation.settings import ReplaySettings

@@ -44,7 +44,7 @@ def render_report(run: Run, comparison: Comparison | None, summary: dict[str, An
         time_figure(run, truth).to_html(include_plotlyjs=False, **_PLOT_OPTIONS),
         "<h2>Input health</h2>",
         _table(_health(summary)),
-        "<h2>TrainingSettings</h2>",
+        "<h2>Settings</h2>",
         _table((name, str(value)) for name, value in summary["settings"].items() if value is not None),
     ]
     head = f'<meta charset=utf-8><meta name=viewport content="width=device-width"><title>{title}: odometry</title>'

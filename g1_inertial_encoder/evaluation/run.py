@@ -18,6 +18,7 @@ from g1_inertial_encoder.bags.reference_topics import ReferenceTopic, find_refer
 from g1_inertial_encoder.bags.topics import choose_inputs, feed
 from g1_inertial_encoder.core.block import B, Block
 from g1_inertial_encoder.core.encoder.captions import Caption
+from g1_inertial_encoder.core.encoder.reader import ReadToken
 from g1_inertial_encoder.evaluation.settings import ReplaySettings
 from g1_inertial_encoder.evaluation.track import Track
 from g1_inertial_encoder.odometry import Odometry
@@ -72,7 +73,8 @@ class Run:
             settings.phrases,
             lambda caption: self.captions.append(replace(caption, embedding=np.empty(0))),
             settings.imu_frame,
-            lambda stamp, velocity: self.own_velocities.append((stamp, *velocity.tolist())),
+            self._note_token,
+            settings.calibration,
         )
         with Bag(path) as bag:
             self.inputs = choose_inputs(bag, settings.lowstate, settings.imu, settings.joint_states)
@@ -118,6 +120,11 @@ class Run:
         if not self._postures.first or self._may_be_another_link():
             nearest = samples.stamp.searchsorted(states.stamp).clip(max=len(samples) - 1)
             self._postures.add(Postures(samples.stamp[nearest], samples.joints[nearest].astype(np.float32)))
+
+    def _note_token(self, token: ReadToken) -> None:
+        if self.reference is not None:
+            stamp, velocity = token.own_velocity(self.odometry.estimator.body)
+            self.own_velocities.append((stamp, *velocity.tolist()))
 
     def _may_be_another_link(self) -> bool:
         base = self.odometry.likeliest_body.profile.base_frame

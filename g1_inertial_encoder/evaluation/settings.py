@@ -15,6 +15,7 @@ class ReplaySettings:
     body: str = "auto"
     imu_frame: str | None = None
     model: str | None = None
+    calibration: str | None = None
     phrases: str | None = None
     rate: float = 100.0
     stamp_offset: float = 0.0

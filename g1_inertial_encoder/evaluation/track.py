@@ -21,6 +21,7 @@ class Track(Block):
     angular_velocity: np.ndarray
     velocity_variance: np.ndarray
     pose_variance: np.ndarray
+    contact: np.ndarray
     status: np.ndarray
 
     @classmethod
@@ -33,5 +34,6 @@ class Track(Block):
             states.angular_velocity,
             states.twist_covariance.diagonal(axis1=1, axis2=2)[:, :3].astype(np.float32),
             states.pose_covariance.diagonal(axis1=1, axis2=2).astype(np.float32),
+            states.contact.astype(np.float32),
             states.status.astype(np.int8),
         )

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any, Callable
 
 import numpy as np
 
 from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.core.samples import Samples
+from g1_inertial_encoder.core.health.limits import impossible_readings
+from g1_inertial_encoder.core.samples import IMU_COLUMNS
 
-MAX_GYRO, MAX_ACCEL, MAX_ANGLE, MAX_TORQUE = 100.0, 1000.0, 7.0, 1000.0  # far beyond what the sensors can read
-LOWEST_RATE, LOWEST_JOINT_RATE = 80.0, 30.0  # Hz; a slower IMU misses the impacts of the feet
+LOWEST_RATE, LOWEST_JOINT_RATE = 45.0, 30.0  # Hz
+RATE_TOLERANCE = 0.9  # a short stretch of a jittery stream can seem that much slower than it is
 _IMU_FAULT = "the IMU's rate or acceleration is NaN or out of range; check that the driver gives rad/s and m/s²"
 _JOINT_FAULT = "the joint positions are NaN or out of range; check that the driver gives radians for every joint"
 
@@ -30,45 +32,39 @@ class Fault:
 
 
 class Limits:
-    """Finds NaN and impossible values in rows of joint angles and torques, or of the columns of `samples_of`."""
+    """Counts the rows of a table of readings that hold NaN or impossible values."""
 
     def __init__(self, imu: bool) -> None:
-        self._imu = [1.01] * 4 + [MAX_GYRO] * 3 + [MAX_ACCEL] * 3 if imu else []
-        self._limits = np.empty(0)
-        self._fault = Fault()
+        self._has_imu, self._fault = imu, Fault()
 
     @property
     def count(self) -> int:
         return self._fault.count
 
-    def check(self, values: np.ndarray) -> np.ndarray | None:
-        """Which rows are good, or None if all are. A bad quaternion or torque is only set to 0, for none."""
-        joints = (values.shape[1] - len(self._imu)) // 2
-        if len(self._limits) != values.shape[1]:
-            self._limits = np.array(self._imu + [MAX_ANGLE] * joints + [MAX_TORQUE] * joints, values.dtype)
-        inside = abs(values) < self._limits
-        if np.count_nonzero(inside) == inside.size:
-            self._fault.run *= not inside.size
+    def check(self, table: np.ndarray) -> np.ndarray | None:
+        """Which rows are good, or None if all are."""
+        impossible = impossible_readings(table, self._has_imu)
+        if impossible is None:
+            self._fault.run *= not len(table)
             return None
-        if self._imu:
-            values[~inside[:, :4].all(axis=1), :4], inside[:, :4] = 0, True
-        if joints:
-            values[:, -joints:][~inside[:, -joints:]], inside[:, -joints:] = 0, True
-        good = np.asarray(inside.all(axis=1))
-        for row, fine in enumerate(good.tolist()):
-            if fine:
-                self._fault.run = 0
+        for row in impossible:
+            if row.any():
+                self._fault.hit(_IMU_FAULT if self._has_imu and row[:IMU_COLUMNS].any() else _JOINT_FAULT)
             else:
-                self._fault.hit(_JOINT_FAULT if inside[row, : len(self._imu)].all() else _IMU_FAULT)
-        return good
+                self._fault.run = 0
+        return np.logical_not(impossible.any(axis=1))
 
 
 class Trial:
-    """Holds back the first rows of a stream until there are enough to judge its rate and units."""
+    """Holds back the first rows of a stream until its rate and units have been judged.
 
-    SPAN, LEAST = 0.3, 5  # s, rows
+    A stream that looks right passes after a moment. One that does not may be in a jump or a burst, and gets longer.
+    """
 
-    def __init__(self, judge: Callable, times: Callable, join: Callable) -> None:
+    FIRST_SPAN, FINAL_SPAN, LEAST = 0.05, 0.3, 3  # s, s, rows
+
+    def __init__(self, judge: Callable[[Any, bool], bool], times: Callable, join: Callable) -> None:
+        """`judge` takes rows and whether they are final. It says whether they pass, or raises InputError."""
         self._judge, self._times, self._join = judge, times, join
         self._passed = False
         self._held: list[Any] = []
@@ -77,28 +73,21 @@ class Trial:
         """The rows that may go on, or None. If the judge refuses them, a new trial starts."""
         if self._passed:
             return block
-        block = self._join([*self._held, block])
+        block, self._held = self._join([*self._held, block]), []
         times = self._times(block)
-        enough = max(int(times.searchsorted(times[0] + self.SPAN)), self.LEAST)
-        self._held = [block] if enough >= len(block) else []
-        if self._held:
-            return None
-        self._judge(block[:enough])
-        self._passed = True
-        return block
-
-
-def samples_of(time: np.ndarray, stamp: np.ndarray, values: np.ndarray) -> Samples:
-    """From rows of quaternion, rate, acceleration, joint angles and torques."""
-    torques = (values.shape[1] + 10) // 2
-    return Samples(
-        time, values[:, 4:7], values[:, 7:10], values[:, 10:torques], values[:, :4], stamp, values[:, torques:]
-    )
+        first, final = np.maximum(times.searchsorted(times[0] + [self.FIRST_SPAN, self.FINAL_SPAN]), self.LEAST)
+        if first < len(block):
+            with suppress(InputError):
+                self._passed = self._judge(block[: first + 1], False)
+        if final < len(block) and not self._passed:
+            self._passed = self._judge(block[: final + 1], True)
+        self._held = [] if self._passed else [block]
+        return block if self._passed else None
 
 
 def require_rate(times: np.ndarray, what: str, lowest: float) -> None:
     rate = 1 / np.median(np.diff(times))
-    if rate < lowest:
+    if rate < RATE_TOLERANCE * lowest:
         raise InputError(
             f"{what} come at a rate of {rate:.0f} Hz, and the estimator needs {lowest:.0f} Hz or more; "
             "use the full-rate topic, such as /lowstate instead of /lf/lowstate"

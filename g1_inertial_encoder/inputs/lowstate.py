@@ -9,7 +9,9 @@ import numpy as np
 
 from g1_inertial_encoder.core.body.g1 import G1_JOINTS
 from g1_inertial_encoder.core.body.kinematics import Body
-from g1_inertial_encoder.core.samples import Samples
+from g1_inertial_encoder.core.errors import InputError
+from g1_inertial_encoder.core.health.limits import MAX_ANGLE
+from g1_inertial_encoder.core.samples import IMU_COLUMNS, Samples
 from g1_inertial_encoder.inputs import checks
 from g1_inertial_encoder.inputs.clock import Clock
 from g1_inertial_encoder.inputs.variants import LEGLESS_MODE_MACHINE, MODE_MACHINES, BodyChoice, joint_key
@@ -31,7 +33,11 @@ _NO_LEGS = f"mode_machine is {LEGLESS_MODE_MACHINE}, a G1 without legs; odometry
 
 
 def serialize(message: Any) -> bytes:
-    """The fields that the estimator reads, from a LowState object of ROS or of Unitree's SDK."""
+    """The fields that the estimator reads, from a LowState object of ROS or of Unitree's SDK, or any buffer."""
+    if isinstance(message, (bytes, bytearray, memoryview)):
+        return bytes(message)
+    if not all(hasattr(message, field) for field in ("mode_pr", "mode_machine", "tick", "imu_state", "motor_state")):
+        raise InputError(f"a {type(message).__name__} is not a G1's unitree_hg LowState; give that, or its bytes")
     wire = np.zeros(SIZE, np.uint8)
     wire[[1, MODE_PR, MODE_MACHINE]] = 1, message.mode_pr, message.mode_machine
     wire.view("<u4")[TICK] = message.tick
@@ -80,18 +86,18 @@ class LowStateSource:
         good = self._limits.check(values)
         if good is not None:
             values, ticks, arrivals = values[good], list(compress(ticks, good)), list(compress(arrivals, good))
-        kept = self.clock.read(ticks, arrivals, values)
+        kept = self.clock.read(ticks, arrivals, values, IMU_COLUMNS)
         if not kept.rows:
             return None
         self._newest = wire[-SIZE:]
-        return checks.samples_of(kept.times[:, 0], kept.times[:, 1], kept.of(values).astype(float)), kept.times[:, 2]
+        return Samples.of_table(kept.times[:, 0], kept.times[:, 1], kept.of(values).astype(float)), kept.times[:, 2]
 
     def joint_positions(self) -> tuple[tuple[str, ...], np.ndarray]:
         if not self._newest:
             return (), np.empty(0)
         angles = np.frombuffer(self._newest, "<f4")[ANGLES]
         angles[EMPTY_SLOTS.get(MODE_MACHINES.get(self.mode_machine or 0, ""), [])] = 0
-        return G1_JOINTS, np.where(abs(angles) < checks.MAX_ANGLE, angles, 0).astype(float)
+        return G1_JOINTS, np.where(abs(angles) < MAX_ANGLE, angles, 0).astype(float)
 
     def _is_usable(self, message: bytes) -> bool:
         if len(message) != SIZE:

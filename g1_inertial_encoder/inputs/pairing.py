@@ -9,6 +9,7 @@ from g1_inertial_encoder.core.health.screen import LONGEST_STEP
 # The columns of a table of readings. The first three are the clock's; ORDER counts arrivals over both topics.
 TIME, STAMP, LAP, ORDER, VALUES = range(5)
 LONGEST_WAIT = 1.0  # s by which one topic may trail the other
+_AT_ONCE = 0.002  # s between two stamps of one instant
 NOTHING = np.empty((0, VALUES))
 
 
@@ -46,7 +47,9 @@ class Pairing:
         pairs = np.concatenate([imu, between[:, VALUES:]], axis=1)
         if joints[-1, STAMP] - joints[0, STAMP] <= LONGEST_STEP:
             return pairs
-        return pairs[change[:, STAMP] <= LONGEST_STEP]  # a longer hole in the joints becomes a gap
+        # A longer hole in the joints becomes a gap, but for the samples at its very ends.
+        since = imu[:, STAMP] - before[:, STAMP]
+        return pairs[(change[:, STAMP] <= LONGEST_STEP) | (np.minimum(since, change[:, STAMP] - since) <= _AT_ONCE)]
 
 
 def _joined(held: np.ndarray, new: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from pathlib import Path
-from typing import Iterator
+from typing import Any, Iterator
 
 import numpy as np
 
@@ -13,11 +13,14 @@ from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.inputs import checks
 from g1_inertial_encoder.inputs.health import Health, Rhythm
-from g1_inertial_encoder.inputs.lowstate import LowStateSource
+from g1_inertial_encoder.inputs.lowstate import LowStateSource, serialize
+from g1_inertial_encoder.inputs.retiming import Retimer
 from g1_inertial_encoder.inputs.standard import StandardSource
 from g1_inertial_encoder.inputs.variants import BodyChoice
 
 STALLED = 200  # messages in a row that give no sample
+_FULL_ACCURACY_RATE = 200.0  # Hz
+_USUAL_PACE = 2.5  # times faster or slower than real time that a tick may run at without a word
 
 
 class Sensors:
@@ -39,10 +42,12 @@ class Sensors:
         self._messages, self._lap, self._trust_orientation = 0, 0.0, True
         self._trial = self._new_trial()
         self._rhythm: Rhythm | None = None
-        self._stalled = 0
+        self._retimer = Retimer()
+        self._stalled, self._has_torque = 0, False
 
-    def add_lowstate(self, data: bytes, arrival: float) -> None:
-        self._inbox[0].extend((data, arrival))
+    def add_lowstate(self, data: Any, arrival: float) -> None:
+        """`data` is serialized, or is an object of ROS or of Unitree's SDK."""
+        self._inbox[0].extend((data if type(data) is bytes else serialize(data), arrival))
 
     def add_imu(self, data: bytes, arrival: float) -> None:
         _, imu, joints = self._inbox
@@ -63,6 +68,9 @@ class Sensors:
         if not decoded:
             return []
         samples, laps = decoded
+        clock = self._source.clock.name if self._source else ""
+        if clock != "tick":
+            samples = self._retimer.retime(samples, are_arrivals=clock == "arrival")
         if self._stamp_offset:
             samples.stamp = samples.stamp + self._stamp_offset
         starts = [0] if laps[0] == laps[-1] else [0, *np.flatnonzero(np.diff(laps)) + 1]
@@ -99,6 +107,16 @@ class Sensors:
         if health.clock == "arrival":
             counter = "tick" if health.source == "lowstate" else "header.stamp"
             yield f"{counter} does not advance, so intervals come from arrival times"
+        elif self._retimer.on_beat:
+            yield "the stamps were made on arrival, so the samples are put on an even beat; stamp them at the source"
+        if self._source and self._source.clock.has_rival:
+            yield "two sources with different clocks publish on one topic, and one of them is ignored; stop it"
+        pace = self._source.clock.pace if self._source and health.clock == "tick" else 1.0
+        if not 1 / _USUAL_PACE < pace < _USUAL_PACE:
+            yield (
+                f"tick runs at {pace:.2g} of real time; that is right for a simulator or a bag at that speed, "
+                "but not if it counts messages instead of milliseconds"
+            )
         if health.clock == "header" and health.clock_offset and abs(health.clock_offset - self._stamp_offset) > 1:
             yield (
                 "the input's stamps, which the output keeps, are over a second from the clock that receives them; "
@@ -108,8 +126,12 @@ class Sensors:
             yield self._standard.joint_refusal
         elif self._stalled > STALLED:
             yield "messages arrive but give no samples: they repeat, or one of two topics is silent"
-        elif 0 < health.rate < checks.LOWEST_RATE:
+        elif 0 < health.rate < checks.RATE_TOLERANCE * checks.LOWEST_RATE:
             yield f"the rate of fresh samples has fallen below {checks.LOWEST_RATE:.0f} Hz; check the network"
+        elif 0 < health.rate < checks.RATE_TOLERANCE * _FULL_ACCURACY_RATE:
+            yield f"fresh samples come at under {_FULL_ACCURACY_RATE:.0f} Hz, so the error is several times the usual"
+        if health.samples and not self._has_torque:
+            yield "the joints have no efforts, so the error is about 1.5 times the usual; publish their torques"
 
     def _decode(self) -> tuple[Samples, np.ndarray] | None:
         (lowstate, imu, joints), self._inbox = self._inbox, ([], [], [])
@@ -135,6 +157,7 @@ class Sensors:
         if not samples or not self._rhythm:
             return None
         self._rhythm.add(samples.time.tolist())
+        self._has_torque = self._has_torque or bool(samples.torque.any())
         if not self._trust_orientation:
             samples.orientation = np.zeros_like(samples.orientation)
         return samples
@@ -142,10 +165,14 @@ class Sensors:
     def _new_trial(self) -> checks.Trial:
         return checks.Trial(self._judge, lambda samples: samples.time, Samples.join)
 
-    def _judge(self, samples: Samples) -> None:
+    def _judge(self, samples: Samples, is_final: bool) -> bool:
         checks.require_rate(samples.time, "fresh samples", checks.LOWEST_RATE)
         checks.require_gravity(samples.accel)
         self._trust_orientation = checks.agrees_with_gravity(samples.orientation, samples.accel)
-        if not self._trust_orientation:
+        if not (self._trust_orientation or is_final):
+            return False
+        # If the accelerometer says that the robot is upside down, the estimator's own checks find who is right.
+        if not self._trust_orientation and self.body and samples.accel.sum(axis=0) @ self.body.upright_axes[:, 2] > 0:
             self._warnings.append("the IMU's quaternion disagrees with gravity and is ignored; check its order")
         self._rhythm = Rhythm(samples.time)
+        return True

@@ -21,7 +21,7 @@ from g1_inertial_encoder.inputs.variants import BodyChoice, joint_key
 
 Received = Tuple[bytes, float, int]  # a message, its arrival, and its place in the order of both topics
 
-_IMU_COLUMNS = np.array([0, 1, 2, 3, 13, 14, 15, 25, 26, 27])  # orientation, rate, acceleration
+_IMU_NUMBERS = np.array([0, 1, 2, 3, 13, 14, 15, 25, 26, 27])  # orientation, rate, acceleration
 _ABSENT = struct.pack("<d", -1)  # as the first covariance
 _DOUBTED_ZEROS = 10  # messages
 _UNREADABLE = "the messages cannot be read as sensor_msgs/{}; check the topic's type"
@@ -86,7 +86,7 @@ class StandardSource:
         self._require_one_clock(len(pairs) > 0)
         if not len(pairs):
             return None
-        return checks.samples_of(pairs[:, TIME], pairs[:, STAMP], pairs[:, VALUES:]), pairs[:, LAP]
+        return Samples.of_table(pairs[:, TIME], pairs[:, STAMP], pairs[:, VALUES:]), pairs[:, LAP]
 
     def joint_positions(self) -> tuple[tuple[str, ...], np.ndarray]:
         names = self.body.joint_names if self.body and len(self._newest) else ()
@@ -107,7 +107,7 @@ class StandardSource:
             numbers = message[0][layout.numbers]
             usable.append(message)
             rows.append(bytes(32) + numbers[32:] if numbers[32:40] == _ABSENT else numbers)
-        return self._imu.timed(usable, cdr.table_of(rows, 37).take(_IMU_COLUMNS, axis=1), self._imu_limits, setbacks)
+        return self._imu.timed(usable, cdr.table_of(rows, 37).take(_IMU_NUMBERS, axis=1), self._imu_limits, setbacks)
 
     def _read_joints(self, messages: list[Received], setbacks: list[int]) -> np.ndarray:
         usable = []
@@ -175,5 +175,6 @@ class StandardSource:
                 )
 
 
-def _require_joint_rate(table: np.ndarray) -> None:
+def _require_joint_rate(table: np.ndarray, _: bool) -> bool:
     checks.require_rate(table[:, TIME], "the joint_states", checks.LOWEST_JOINT_RATE)
+    return True

@@ -14,6 +14,8 @@ from g1_inertial_encoder.core.rotations import to_matrix, to_quaternions
 from g1_inertial_encoder.core.states import States
 
 STEP_PERIOD = 0.35  # s; the pelvis surges and twists once a step, and sways sideways once in two
+_SWAY_SECONDS = 0.7  # over which the instant's twist is compared with the mean
+_PLANAR = [0, 1, 5]  # in a twist
 
 
 @dataclass
@@ -24,11 +26,13 @@ class Footprint:
     orientation: np.ndarray
     velocity: np.ndarray  # on the footprint's axes
     angular_velocity: np.ndarray
+    twist_covariance: np.ndarray  # of that mean, as an estimate of the instant's twist
 
 
 class FootprintTracker:
     def __init__(self) -> None:
         self._means = _Mean(STEP_PERIOD), _Mean(2 * STEP_PERIOD), _Mean(STEP_PERIOD)
+        self._sway = _Mean(_SWAY_SECONDS), _Mean(_SWAY_SECONDS), _Mean(_SWAY_SECONDS)  # squared
 
     def follow(self, body: Body, joints: np.ndarray, state: States) -> Footprint:
         """From one state, and the joint angles at its stamp."""
@@ -46,6 +50,11 @@ class FootprintTracker:
         # The feet move in turns, so the footprint's own velocity pulses. On average it is the pelvis's.
         level = *(state.velocity @ in_base)[:2], rotation[2] @ state.angular_velocity
         ahead, aside, turning = (mean.add(state.stamp, value) for mean, value in zip(self._means, level))
+        sway = np.subtract(level, [ahead, aside, turning]) ** 2
+        usual_sway = np.array([mean.add(state.stamp, value) for mean, value in zip(self._sway, sway)])
+        to_level = np.kron(np.eye(2), in_base.T)
+        covariance = to_level @ state.twist_covariance @ to_level.T
+        covariance[_PLANAR, _PLANAR] += usual_sway
         return Footprint(
             position_in_base=offset @ rotation,
             orientation_in_base=to_quaternions(in_base[None])[0],
@@ -53,6 +62,7 @@ class FootprintTracker:
             orientation=orientation,
             velocity=np.array([ahead, aside, 0]),
             angular_velocity=np.array([0, 0, turning]),
+            twist_covariance=covariance,
         )
 
 

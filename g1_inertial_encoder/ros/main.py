@@ -7,7 +7,7 @@ import signal
 import sys
 from typing import Sequence
 
-from g1_inertial_encoder.core.errors import InertialError
+from g1_inertial_encoder.core.errors import InertialError, SetupError
 
 
 def main(ros_args: Sequence[str] | None = None) -> int:
@@ -29,7 +29,6 @@ def _run(ros_args: list[str]) -> None:
     from rclpy.utilities import remove_ros_args
 
     from g1_inertial_encoder.ros.node import OdometryNode
-    from g1_inertial_encoder.ros.settings import SetupError
 
     arguments = ["odometry_node", *ros_args]
     try:

@@ -9,26 +9,33 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from std_msgs.msg import String
-from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
 from g1_inertial_encoder.core.body.kinematics import Body
-from g1_inertial_encoder.core.errors import InputError
+from g1_inertial_encoder.core.errors import InputError, SetupError
 from g1_inertial_encoder.odometry import Odometry
 from g1_inertial_encoder.ros import outputs
 from g1_inertial_encoder.ros.reporter import Reporter
+from g1_inertial_encoder.ros.requests import Requests
 from g1_inertial_encoder.ros.sdk_source import SdkSource
-from g1_inertial_encoder.ros.settings import PARAMETERS, NodeSettings, SetupError
+from g1_inertial_encoder.ros.settings import PARAMETERS, NodeSettings, unknown_parameters
 from g1_inertial_encoder.ros.source import Source
 from g1_inertial_encoder.ros.topic_source import TopicSource
 
-SERVICE_PERIOD, REPORT_PERIOD = 0.2, 1.0  # s
+REPORT_PERIOD = 1.0  # s
 SHORTEST_SLEEP, LONGEST_SLEEP = 0.001, 0.02  # s between two looks at the source
+_NO_MIDDLEWARE = (
+    "ROS cannot start its middleware; check that the network interface in CYCLONEDDS_URI, which Unitree's setup.sh "
+    "sets to enp3s0, exists on this computer and is up"
+)
 
 
 class OdometryNode(Node):
     def __init__(self) -> None:
-        super().__init__("g1_odometry")
+        try:
+            super().__init__("g1_odometry")
+        except RuntimeError as error:  # rclpy's own errors are these, and the middleware has said why
+            raise SetupError(_NO_MIDDLEWARE) from error
         self._settings = settings = NodeSettings.of({name: self._declare(name) for name in PARAMETERS})
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
@@ -36,6 +43,8 @@ class OdometryNode(Node):
         # Publishers come first, so that discovery goes on while the model loads.
         tf = self.create_publisher(TFMessage, "/tf", 100)
         self._outputs: list[outputs.Output] = [outputs.Estimate(self, settings, tf)]
+        self._contacts = outputs.Contacts(self)
+        self._outputs.append(self._contacts)
         if settings.publish_footprint:
             self._outputs.append(outputs.Planar(self, settings, tf))
         if settings.publish_virtual_imus:
@@ -52,23 +61,23 @@ class OdometryNode(Node):
             phrases=settings.phrases or None,
             on_caption=lambda caption: motion.publish(String(data=caption.text)),
             imu_frame=settings.imu_frame or None,
+            calibration=settings.calibration or None,
         )
         self._source = self._open_source()
-        self._reporter = Reporter(self, self._source, settings.stamp_offset)
+        self._reporter = Reporter(
+            self, self._source, settings.stamp_offset, unknown_parameters(self._parameter_overrides)
+        )
         self._settled, self._restarts, self._last_stamp = False, 0, 0.0
         self._due = 0.0  # when the sample for the next state should have come, on the monotonic clock
-        self.create_service(Trigger, "~/reset", self._reset)
+        self._requests = Requests(self, self._spinner, self._odometry, settings, self._reset_outputs)
 
     def run(self, stopped: Callable[[], bool]) -> None:
-        next_service = next_report = 0.0
+        next_report = 0.0
         try:
             while not stopped() and not self._source.finished:
                 self._step()
+                self._requests.serve()
                 now = time.monotonic()
-                if now >= next_service:
-                    next_service = now + SERVICE_PERIOD
-                    self._spinner.spin_once(0)
-                    self._notice_restart()
                 if now >= next_report:
                     next_report = now + REPORT_PERIOD
                     self._reporter.report(self._odometry.health())
@@ -83,6 +92,7 @@ class OdometryNode(Node):
 
     def _step(self) -> None:
         looked_at, odometry = time.monotonic(), self._odometry
+        odometry.estimator.prompt_contacts = self._contacts.is_wanted()
         try:
             states = odometry.update() if self._source.feed(odometry) else None
         except InputError as error:
@@ -96,6 +106,9 @@ class OdometryNode(Node):
             return
         if not self._settled:
             self._settle(body)
+        if odometry.restarts != self._restarts:
+            self._restarts = odometry.restarts
+            self._reset_outputs()
         self._reporter.follow(states)
         for output in self._outputs:
             output.publish(body, samples, states)
@@ -115,7 +128,7 @@ class OdometryNode(Node):
             self._outputs.append(outputs.Joints(self, self._odometry, as_driver=from_lowstate))
         if settings.publish_imu and from_lowstate:
             self._outputs.append(outputs.PelvisImu(self, settings))
-        outputs.publish_static_frames(self, settings, body, health.mode_machine)
+        outputs.publish_static_frames(self, settings, body)
 
     def _open_source(self) -> Source:
         settings = self._settings
@@ -135,19 +148,6 @@ class OdometryNode(Node):
             descriptor.dynamic_typing = True
         return self.declare_parameter(name, PARAMETERS[name].default, descriptor).value
 
-    def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._odometry.reset()
-        self._start_again("reset")
-        response.success, response.message = True, "odom starts again under the robot"
-        return response
-
-    def _notice_restart(self) -> None:
-        restarts = self._odometry.health().restarts
-        if restarts != self._restarts:
-            self._restarts = restarts
-            self._start_again("the recording started again")
-
-    def _start_again(self, reason: str) -> None:
-        self._reporter.start(reason)
+    def _reset_outputs(self) -> None:
         for output in self._outputs:
             output.reset()

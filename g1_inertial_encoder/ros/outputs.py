@@ -17,7 +17,7 @@ from tf2_msgs.msg import TFMessage
 
 from g1_inertial_encoder.core.body.g1 import G1_JOINTS
 from g1_inertial_encoder.core.body.kinematics import Body
-from g1_inertial_encoder.core.body.sites import SITES
+from g1_inertial_encoder.core.body.sites import FEET, SITES
 from g1_inertial_encoder.core.encoder.transport import virtual_imus
 from g1_inertial_encoder.core.rotations import to_quaternions
 from g1_inertial_encoder.core.samples import Samples
@@ -29,7 +29,6 @@ from g1_inertial_encoder.ros.settings import NodeSettings
 
 DEPTH = 40  # reliable, as Nav2 needs; keeping only the last few means that a stalled reader cannot block us
 LATCHED = QoSProfile(depth=1, durability=QoSDurabilityPolicy.TRANSIENT_LOCAL)
-EARLY_MODE_MACHINES = (1, 2, 3)  # with another LiDAR mounting
 
 
 class Output:
@@ -38,7 +37,7 @@ class Output:
         raise NotImplementedError
 
     def reset(self) -> None:
-        """The estimate starts again."""
+        """The origin of odom has moved."""
 
 
 class Estimate(Output):
@@ -59,6 +58,23 @@ class Estimate(Output):
                 self._velocity.publish(wire.twist_with_covariance(stamp, self._frames[1], twist))
 
 
+class Contacts(Output):
+    """Each foot's probability of touching the ground, as the position of a joint with that foot's name."""
+
+    def __init__(self, node: Node) -> None:
+        self._publisher, self._is_wanted = node.create_publisher(JointState, "contacts", DEPTH), False
+
+    def is_wanted(self) -> bool:
+        """Ask before each update. Contacts cost CPU, so they are worked out at once only while someone listens."""
+        self._is_wanted = self._publisher.get_subscription_count() > 0
+        return self._is_wanted
+
+    def publish(self, body: Body, samples: Samples, states: States) -> None:
+        if self._is_wanted:
+            for stamp, contact in zip(states.stamp.tolist(), states.contact):
+                self._publisher.publish(wire.joint_state(stamp, [SITES[foot] for foot in FEET], contact))
+
+
 class Planar(Output):
     def __init__(self, node: Node, settings: NodeSettings, tf: Publisher) -> None:
         names = settings.odom_frame, settings.base_frame, "base_footprint"
@@ -74,7 +90,7 @@ class Planar(Output):
             edge = self._base, self._footprint, found.position_in_base, found.orientation_in_base
             self._tf.publish(wire.transforms(stamp, [edge]))
             pose = found.position, found.orientation, state.pose_covariance
-            twist = found.velocity, found.angular_velocity, state.twist_covariance
+            twist = found.velocity, found.angular_velocity, found.twist_covariance
             self._publisher.publish(wire.odometry(stamp, self._odom, self._footprint, pose, twist))
 
     def reset(self) -> None:
@@ -151,14 +167,15 @@ class Trail(Output):
         self._poses.clear()
 
 
-def publish_static_frames(node: Node, settings: NodeSettings, body: Body, mode_machine: int | None) -> None:
+def publish_static_frames(node: Node, settings: NodeSettings, body: Body) -> None:
     """Joins the names that others use to the URDF's links."""
     joins = []
     if settings.publish_joint_states and settings.base_frame != body.profile.base_frame:
         joins.append((settings.base_frame, body.profile.base_frame))
+    if settings.publish_base_link and settings.base_frame != "base_link":
+        joins.append((settings.base_frame, "base_link"))
     if settings.lidar_link:
-        own = "early_mid360_link" if mode_machine in EARLY_MODE_MACHINES else "mid360_link"
-        joins.append((own if settings.lidar_link == "auto" else settings.lidar_link, "livox_frame"))
+        joins.append(("mid360_link" if settings.lidar_link == "auto" else settings.lidar_link, "livox_frame"))
     if joins:
         edges = [(settings.frame(parent), settings.frame(child), [0, 0, 0], [0, 0, 0, 1]) for parent, child in joins]
         node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(wire.transforms(0, edges))

@@ -24,12 +24,14 @@ LEVELS = {
     Status.DEGRADED: DiagnosticStatus.WARN,
     Status.LOST: DiagnosticStatus.ERROR,
 }
-_FIGURES = re.compile(r"[\d.]+")  # in a refusal, they differ from one update to the next
+_FIGURES = re.compile(r"[\d.]+")  # in a refusal or a warning, they differ from one update to the next
 _COUNTS = ("messages", "lost", "repeated", "late", "damaged", "gaps", "clock_jumps", "restarts")
 
 
 class Reporter:
-    def __init__(self, node: Node, source: Source, stamp_offset: float) -> None:
+    def __init__(self, node: Node, source: Source, stamp_offset: float, warnings: list[str]) -> None:
+        """`warnings` hold for the whole run."""
+        self._warnings = warnings
         self._logger, self._source, self._stamp_offset = node.get_logger(), source, stamp_offset
         self._name = f"{node.get_namespace().rstrip('/')}/{node.get_name()}"
         self._status_publisher = node.create_publisher(DiagnosticStatus, "status", LATCHED)
@@ -37,10 +39,7 @@ class Reporter:
         self._status, self._reason, self._refusal, self._advice = Status.LOST, "", "", ""
         self._logged: set[str] = set()
         self._latency, self._fresh_at, self._quiet_since = 0.0, 0.0, time.monotonic()
-        self.start("waiting for input")
-
-    def start(self, reason: str) -> None:
-        self._set(Status.INITIALISING, reason)
+        self._set(Status.INITIALISING, "waiting for input")
 
     def follow(self, states: States) -> None:
         """After each update that had fresh samples."""
@@ -68,10 +67,11 @@ class Reporter:
 
     def report(self, health: Health) -> None:
         """Once a second."""
-        warnings = [*health.warnings, *self._source.warnings()]
-        for warning in set(warnings) - self._logged:
-            self._logged.add(warning)
-            self._logger.warning(warning)
+        warnings = [*self._warnings, *health.warnings, *self._source.warnings()]
+        for warning in warnings:
+            if _FIGURES.sub("", warning) not in self._logged:
+                self._logged.add(_FIGURES.sub("", warning))
+                self._logger.warning(warning)
         flowing = time.monotonic() - self._quiet_since < 1
         values = {
             "source": self._source.name,

@@ -19,8 +19,8 @@ from rclpy.qos import QoSProfile
 
 from g1_inertial_encoder.bags.bag import Bag
 from g1_inertial_encoder.bags.topics import choose_inputs
+from g1_inertial_encoder.core.errors import SetupError
 from g1_inertial_encoder.ros.localhost import LOCALHOST_ONLY, WAYS_OUT
-from g1_inertial_encoder.ros.settings import SetupError
 from g1_inertial_encoder.ros.topic_source import BACKLOG, TOPICS
 
 Messages = List[Tuple[str, float, bytes]]  # a key of TOPICS, the time of recording, and the serialized message

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, fields
-from typing import Any, Mapping
+from difflib import get_close_matches
+from typing import Any, Iterable, Mapping
 
-from g1_inertial_encoder.core.errors import InertialError
+from g1_inertial_encoder.core.errors import SetupError
 
 SOURCES = ("auto", "lowstate", "standard", "sdk")
+_ROS_PARAMETERS = ("use_sim_time", "qos_overrides", "start_type_description_service")
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
-
-
-class SetupError(InertialError):
-    """The node cannot start with these parameters, or in this environment."""
 
 
 def _setting(default: Any, description: str, limits: tuple[float, float] | None = None) -> Any:
@@ -30,6 +28,7 @@ class NodeSettings:
 
     model: str = _setting("", "an encoder's ONNX file; empty for the shipped one")
     phrases: str = _setting("", "a vocabulary from `g1-inertial phrases`; empty for the model's own")
+    calibration: str = _setting("", "a file from `g1-inertial calibrate` or ~/save_calibration; empty to start afresh")
     body: str = _setting("auto", "a shipped body's name, a profile file, a G1's URDF, or auto for what the data shows")
     imu_frame: str = _setting("", "the link that holds the IMU; empty for the body's own")
     rate: float = _setting(100.0, "states a second", (10, 1000))
@@ -41,8 +40,9 @@ class NodeSettings:
     publish_tf: bool = _setting(True, "broadcast odom_frame to base_frame")
 
     publish_footprint: bool = _setting(False, "broadcast base_footprint, and publish odom_planar")
+    publish_base_link: bool = _setting(False, "join base_link to the pelvis, as REP 120 has it and Nav2 expects")
     publish_joint_states: bool = _setting(False, "publish the joint angles, for robot_state_publisher")
-    lidar_link: str = _setting("", "the URDF's link to hang livox_frame on, or auto for the G1 variant's own")
+    lidar_link: str = _setting("", "the URDF's link to hang livox_frame on, or auto for mid360_link")
     publish_imu: bool = _setting(False, "publish LowState's IMU on imu/data")
     publish_virtual_imus: bool = _setting(False, "publish the 12 sites' IMUs on virtual_imu/SITE")
     publish_path: bool = _setting(False, "publish the recent path")
@@ -69,6 +69,17 @@ class NodeSettings:
 
 
 PARAMETERS = {parameter.name: parameter for parameter in fields(NodeSettings)}
+
+
+def unknown_parameters(names: Iterable[str]) -> list[str]:
+    """A warning for each. A file may be shared with other nodes, so they are not refused."""
+    warnings = []
+    for name in sorted(set(names) - set(PARAMETERS)):
+        if name.partition(".")[0] not in _ROS_PARAMETERS:
+            meant = get_close_matches(name, PARAMETERS, n=1)
+            hint = f"did you mean {meant[0]}?" if meant else f"the parameters are {', '.join(PARAMETERS)}"
+            warnings.append(f"the parameter '{name}' is unknown and has no effect; {hint}")
+    return warnings
 
 
 def _checked(name: str, value: Any) -> Any:

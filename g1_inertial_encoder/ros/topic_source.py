@@ -16,8 +16,8 @@ from rclpy.subscription import Subscription
 from rclpy.utilities import get_rmw_implementation_identifier
 from sensor_msgs.msg import Imu, JointState
 
+from g1_inertial_encoder.core.errors import SetupError
 from g1_inertial_encoder.inputs.sensors import Sensors
-from g1_inertial_encoder.ros.settings import SetupError
 from g1_inertial_encoder.ros.source import Source
 
 try:

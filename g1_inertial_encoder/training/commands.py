@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 from g1_inertial_encoder.core.errors import InputError
 
@@ -12,6 +13,20 @@ _EXAMPLES = """examples:
   g1-inertial train motion retargeted bags --out runs/new      a new model; repeat the command to resume
   g1-inertial train my_bags --fine-tune --out runs/mine        adapt the shipped model to your robot
   torchrun --nproc-per-node 2 -m g1_inertial_encoder train ... on several devices"""
+
+
+class _Defaults(NamedTuple):
+    steps: int
+    batch: int
+    learning_rate: float
+
+
+_DEFAULTS = {
+    "encoder": _Defaults(16000, 12, 4e-3),
+    "stance": _Defaults(7000, 64, 6e-3),
+    "contacts": _Defaults(4000, 32, 6e-3),
+}
+_FINE_TUNING = _Defaults(1000, 12, 4e-4)
 
 
 def add_commands(subparsers: argparse._SubParsersAction) -> None:
@@ -26,8 +41,10 @@ def add_commands(subparsers: argparse._SubParsersAction) -> None:
     add("data", type=Path, nargs="+", metavar="DATA", help="a motion file, a bag, or a folder of either")
     add("--out", type=Path, required=True, metavar="DIR", help="for the model, the checkpoint and the log")
     add("--fine-tune", nargs="?", const="", metavar="MODEL", help="start from this model (default: the shipped one)")
-    add("--steps", type=int, metavar="N", help="default: 12000, or 1000 to fine-tune")
-    add("--batch", type=int, default=12, metavar="N", help="sequences of 6 s in a step, per process (default: 12)")
+    add("--network", choices=_DEFAULTS, default="encoder", help="which network to train (default: encoder)")
+    steps = ", ".join(f"{defaults.steps} for {name}" for name, defaults in _DEFAULTS.items())
+    add("--steps", type=int, metavar="N", help=f"default: {steps}, {_FINE_TUNING.steps} to fine-tune")
+    add("--batch", type=int, metavar="N", help="sequences in a step, per process (default: 12 for the encoder)")
     add("--seed", type=int, default=0, metavar="N")
     add("--no-captions", action="store_true", help="train odometry alone, which needs no text model")
     add("--hold-out", nargs="+", default=[], metavar="SUBJECT", help="subjects of an index.csv to keep for scoring")
@@ -39,14 +56,19 @@ def _train(args: argparse.Namespace) -> None:
     import torch
 
     from g1_inertial_encoder.core.encoder.model import Encoder
-    from g1_inertial_encoder.training.run import MODEL_FILE, TrainingSettings, claim_folder, train
+    from g1_inertial_encoder.training.contacts.run import train_contacts
+    from g1_inertial_encoder.training.run import TrainingSettings, claim_folder, train
     from g1_inertial_encoder.training.sources import read_takes
+    from g1_inertial_encoder.training.stance.run import train_stance
 
     fine_tuning = args.fine_tune is not None
+    if fine_tuning and args.network != "encoder":
+        raise InputError("only the encoder can be fine-tuned; leave out --fine-tune or --network")
+    defaults = _FINE_TUNING if fine_tuning else _DEFAULTS[args.network]
     settings = TrainingSettings(
-        steps=args.steps if args.steps is not None else 1000 if fine_tuning else 12000,
-        rows=args.batch,
-        learning_rate=TrainingSettings.learning_rate / (10 if fine_tuning else 1),
+        steps=defaults.steps if args.steps is None else args.steps,
+        rows=defaults.batch if args.batch is None else args.batch,
+        learning_rate=defaults.learning_rate,
         seed=args.seed,
         init=str(Encoder(args.fine_tune).path.resolve()) if fine_tuning else None,
         captions=not args.no_captions,
@@ -64,8 +86,8 @@ def _train(args: argparse.Namespace) -> None:
         raise InputError(f"the data has no subject {', '.join(sorted(unknown))}; see the subject column of index.csv")
     if "RANK" in os.environ:
         torch.distributed.init_process_group("nccl" if torch.cuda.is_available() else "gloo")
-    train(takes, settings, args.out)
+    {"encoder": train, "stance": train_stance, "contacts": train_contacts}[args.network](takes, settings, args.out)
     if torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
     if leader:
-        print(f"Wrote {args.out / MODEL_FILE}. Try it with: g1-inertial replay BAG --model {args.out / MODEL_FILE}")
+        print(f"Wrote {args.out / args.network}.onnx. Try it with: g1-inertial replay BAG --model {args.out}")

@@ -8,44 +8,57 @@ from dataclasses import replace
 import numpy as np
 
 from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN
-from g1_inertial_encoder.training.examples import BLIND_TOKENS, Example, Variation, make_example
+from g1_inertial_encoder.training.examples import BLIND_TOKENS, Example, make_example
 from g1_inertial_encoder.training.labels import UNCLEAR, label_windows
+from g1_inertial_encoder.training.sensing import Variation
 from g1_inertial_encoder.training.takes import Take
 from g1_inertial_encoder.training.text import read_phrases
 
-KIND_SHARES = {"recorded": 0.35, "g1": 0.33, "human": 0.32}  # of the tokens, among the kinds that are there
-_LONGEST_EXAMPLE = 7.0  # s
+KIND_SHARES = {"recorded": 0.42, "g1": 0.3, "human": 0.28}  # of the tokens, among the kinds that are there
+LONGEST_EXAMPLE = 7.0  # s
+_SLOW_SHARE = 0.3  # of the examples have a slow link
 # Robots run with gaits that look like walking, and few recordings show it. So brisk walks are hurried into runs.
 _BRISK, _HURRIED_SHARE = 0.75, 0.3  # m/s
 
 
 class Corpus:
-    def __init__(self, takes: list[Take], rng: np.random.Generator, samples_per_token: int | None = None) -> None:
+    def __init__(
+        self,
+        takes: list[Take],
+        rng: np.random.Generator,
+        samples_per_token: int | None = None,
+        kind_shares: dict[str, float] = KIND_SHARES,
+    ) -> None:
         self._takes, self._rng, self._samples_per_token = takes, rng, samples_per_token
         self.captions = sorted({take.caption for take in takes} - {""})
         self._running = read_phrases().index("running")
-        self._weights = _moment_weights(takes)
+        self._weights = _moment_weights(takes, kind_shares)
         self.caption_shares = np.zeros(len(self.captions))
         for take, weights in zip(takes, self._weights):
             if take.caption:
                 self.caption_shares[self.captions.index(take.caption)] += weights.sum()
-        chances = np.array([w.sum() / min(take.duration, _LONGEST_EXAMPLE) for take, w in zip(takes, self._weights)])
+        chances = np.array([w.sum() / min(take.duration, LONGEST_EXAMPLE) for take, w in zip(takes, self._weights)])
         self._chances = chances / chances.sum()
 
-    def draw(self) -> Example:
+    def choose(self, slow_share: float) -> tuple[Take, Variation, float]:
+        """A take, how to vary it, and the time in it at which to start: that of one of its tokens."""
         rng = self._rng
         index = rng.choice(len(self._takes), p=self._chances)
         take, weights = self._takes[index], self._weights[index]
-        variation = replace(Variation.draw(rng, take.kind), samples_per_token=self._samples_per_token)
+        variation = replace(Variation.draw(rng, take.kind, slow_share), samples_per_token=self._samples_per_token)
         moment = TOKEN_SPAN * rng.choice(len(weights), p=weights / weights.sum())
         pace = np.hypot(*take.imu(np.linspace(max(0, moment - 1), moment, 8)).velocity.mean(axis=0)[:2])
         if take.kind != "human" and pace > _BRISK and rng.random() < _HURRIED_SHARE:
             variation = replace(variation, speed=max(1.0, min(2.4, rng.uniform(1.7, 2.5) / pace)))
         span = TOKEN_SPAN * variation.speed  # of one token, in the take's time
-        length = _LONGEST_EXAMPLE * variation.speed
+        length = LONGEST_EXAMPLE * variation.speed
         first = int(max(0, min(moment - rng.uniform(0.3, 1) * length, take.duration - length)) / span)
+        return take, variation, first * span
 
-        example = make_example(take, variation, rng, first * span, _LONGEST_EXAMPLE)
+    def draw(self) -> Example:
+        take, variation, start = self.choose(_SLOW_SHARE)
+        first = round(start / (TOKEN_SPAN * variation.speed))
+        example = make_example(take, variation, self._rng, start, LONGEST_EXAMPLE)
         if not self._samples_per_token:  # phrases are labelled by time
             example.phrase[:] = _phrases(take, variation)[first : first + len(example)]
         example.phrase[: BLIND_TOKENS if first else 0] = UNCLEAR
@@ -61,12 +74,12 @@ def _phrases(take: Take, variation: Variation) -> np.ndarray:
     return label_windows(rotations, variation.size * positions, take.caption)
 
 
-def _moment_weights(takes: list[Take]) -> list[np.ndarray]:
+def _moment_weights(takes: list[Take], kind_shares: dict[str, float]) -> list[np.ndarray]:
     """How often to draw each token of each take. Rare motions and rare descriptions come more often."""
     phrases = [_phrases(take, Variation()) - UNCLEAR for take in takes]
     weights = [np.empty(0)] * len(takes)
     caption_boosts = _caption_boosts(takes)
-    for kind, share in KIND_SHARES.items():
+    for kind, share in kind_shares.items():
         members = [index for index, take in enumerate(takes) if take.kind == kind]
         if members:
             counts = np.bincount(np.concatenate([phrases[index] for index in members]))

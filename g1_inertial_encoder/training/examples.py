@@ -1,4 +1,4 @@
-"""A take, sensed by one random imperfect robot and put through the robot's own transport and tokenizer."""
+"""A sensed take, put through the robot's own transport and tokenizer."""
 
 from __future__ import annotations
 
@@ -8,12 +8,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder.core.block import Block
-from g1_inertial_encoder.core.body.sites import FEET
 from g1_inertial_encoder.core.encoder.tokenizer import KNOT_SPAN, KNOTS, TOKEN_SPAN, Tokenizer
-from g1_inertial_encoder.core.encoder.transport import AXES, RATE, RELATIVE_VELOCITY, transport
-from g1_inertial_encoder.core.samples import Samples
-from g1_inertial_encoder.core.strapdown import GRAVITY, integrate
-from g1_inertial_encoder.training import sensors
+from g1_inertial_encoder.core.encoder.transport import AXES, RATE, RELATIVE_VELOCITY, thinned, transport
+from g1_inertial_encoder.training.sensing import Sensed, Variation, VariedTake
 from g1_inertial_encoder.training.takes import ImuMotion, Take
 
 DISPLACEMENT_TOKENS = (2, 8, 16)
@@ -44,67 +41,17 @@ class Example(Block):
         return replace(part, history=history, phrase=np.where((history < BLIND_TOKENS) & (start > 0), -1, part.phrase))
 
 
-@dataclass(frozen=True)
-class Variation:
-    """How one example differs from its take. The defaults change nothing, and sense it perfectly."""
-
-    size: float = 1.0
-    speed: float = 1.0
-    gravity: float = GRAVITY
-    rate: float = 200.0
-    severity: float = 0.0
-    has_torque: bool = True
-    knows_up: bool = True  # as with an IMU that has a quaternion, or in the middle of a long stream
-    samples_per_token: int | None = None  # an ablation: samples are counted, and their stamps are not read
-
-    @classmethod
-    def draw(cls, rng: np.random.Generator, kind: str) -> Variation:
-        size = rng.uniform(0.7, 1.05) if kind == "human" else rng.uniform(0.95, 1.05)
-        # Flight stays ballistic only if time scales with the root of size; most examples depart from that.
-        haste = rng.triangular(0.85, 1.0, 1.6)
-        return cls(
-            size=size,
-            speed=(haste if rng.random() < 0.6 else 1.0) / np.sqrt(size),
-            gravity=rng.uniform(9.76, 9.83),
-            rate=np.exp(rng.triangular(np.log(80), np.log(220), np.log(600))),
-            severity=rng.triangular(0, 0.8, 2.2),
-            has_torque=rng.random() < 0.65,
-            knows_up=rng.random() < 0.85,
-        )
-
-
-class _Varied:
-    """A part of a take at another size and speed."""
-
-    def __init__(self, take: Take, variation: Variation, start: float) -> None:
-        self._take, self._size, self._speed, self._start = take, variation.size, variation.speed, start
-
-    def imu(self, time: np.ndarray) -> ImuMotion:
-        size, speed = self._size, self._speed
-        attitude, rate, velocity, acceleration = self._take.imu(self._start + speed * time)
-        return ImuMotion(attitude, speed * rate, size * speed * velocity, size * speed**2 * acceleration)
-
-    def site_poses(self, time: np.ndarray, encoders: sensors.Encoders | None = None) -> np.ndarray:
-        poses = self._take.site_poses(self._start + self._speed * time, encoders)
-        poses[..., 3] *= self._size
-        return poses
-
-
 def make_example(take: Take, variation: Variation, rng: np.random.Generator, start: float, longest: float) -> Example:
     """At most `longest` seconds from the take's time `start` on, without captions."""
-    duration = min(longest, (take.duration - start) / variation.speed)
-    varied = _Varied(take, variation, start)
-    time, stamps = sensors.sample_times(rng, duration, variation.rate)
-    if not variation.severity:
-        stamps = time
-    truth = varied.imu(time)
-    gyro, accel, poses = _sense(rng, varied, time, truth, variation, animated=take.kind != "recorded")
-
-    track = integrate(Samples.of(stamps, gyro, accel, np.empty((len(time), 0))))
-    motion, stamps = transport(stamps, track.rotation, accel, poses), stamps[1:-1]
+    varied = VariedTake(take, variation, start)
+    sensed = Sensed(varied, variation, rng, longest)
+    counted = variation.samples_per_token
+    kept, track = (np.arange(len(sensed.track)), sensed.track) if counted else thinned(sensed.track)
+    truth = ImuMotion(*(column[kept] for column in sensed.truth))
+    poses = sensed.site_poses(kept)
+    motion, stamps = transport(track.time, track.rotation, track.accel, poses), track.time[1:-1]
     to_gyro_frame = (track.rotation @ truth.attitude.transpose(0, 2, 1))[1:-1]
     up = to_gyro_frame[0, :, 2] + rng.normal(0, 0.015 * variation.severity, 3)
-    counted = variation.samples_per_token
     clock = stamps[0] + np.arange(len(stamps)) * TOKEN_SPAN / counted if counted else stamps
     tokenizer = Tokenizer(clock[0], up if variation.knows_up else None)
     tokens, velocities, spans = [], [], []
@@ -147,27 +94,7 @@ def make_example(take: Take, variation: Variation, rng: np.random.Generator, sta
     return Example(*[column.astype(np.float32) for column in vars(example).values()])
 
 
-def _sense(
-    rng: np.random.Generator, take: _Varied, time: np.ndarray, truth: ImuMotion, variation: Variation, animated: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Gyro, accelerometer and site poses as the imperfect robot reports them."""
-    severity = variation.severity
-    force = np.einsum("nji,nj->ni", truth.attitude, truth.acceleration + [0, 0, variation.gravity])
-    encoders = sensors.Encoders(rng, severity, variation.has_torque)
-    poses = take.site_poses(time - encoders.delay, encoders)
-    if animated and severity:  # a recording has torques, and impacts of its own
-        loads = sensors.foot_loads(time, poses, truth.attitude, truth.velocity)
-        poses[..., 3][:, FEET] += encoders.yielding(loads, force)
-        force = force + severity * (rng.random() < 0.5) * sensors.impacts(rng, time, loads)
-    mount = sensors.mounting(rng, severity)
-    gyro, accel = sensors.faulty_imu(rng, time, truth.rate @ mount, force @ mount, severity)
-    poses[:, 1:, :, 3] += (
-        rng.normal(size=(len(time), 11, 3)) * severity * np.exp(rng.uniform(np.log(3e-6), np.log(1e-4)))
-    )
-    return gyro, accel, poses
-
-
-def _clean_motion(take: _Varied, time: np.ndarray, velocity: np.ndarray, gravity: float) -> np.ndarray:
+def _clean_motion(take: VariedTake, time: np.ndarray, velocity: np.ndarray, gravity: float) -> np.ndarray:
     """The true channels at each knot, on the world's axes. `time` has one more knot at each end."""
     attitude = take.imu(time).attitude
     force = np.pad(np.gradient(velocity, time[1:-1], axis=0), ((1, 1), (0, 0))) + [0, 0, gravity]

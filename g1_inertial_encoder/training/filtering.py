@@ -11,7 +11,7 @@ from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN
 # How far the integrated IMU strays from each of the four measured values: at the start, in slope, as a walk.
 START = (1.0, 1.0, 1.0, 0.01)
 SLOPE = (0.015, 0.015, 0.005, 0.0)
-WALK = (0.006, 0.006, 0.006, 0.00005)
+WALK = (0.01, 0.01, 0.01, 0.00005)
 
 
 def filtered(error: Tensor, noise: Tensor, slow_error: Tensor, history: Tensor) -> tuple[Tensor, Tensor]:

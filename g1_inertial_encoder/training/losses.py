@@ -7,13 +7,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from g1_inertial_encoder.core.encoder.model import TOKEN_INPUTS
 from g1_inertial_encoder.core.encoder.tokenizer import KNOTS
 from g1_inertial_encoder.core.encoder.transport import RATE
 from g1_inertial_encoder.core.strapdown import GRAVITY
 from g1_inertial_encoder.training.examples import DISPLACEMENT_TOKENS
 from g1_inertial_encoder.training.filtering import filtered
 from g1_inertial_encoder.training.network.anchors import Anchored
-from g1_inertial_encoder.training.network.encoder import CHANNEL_SCALES, Encoded, compress
+from g1_inertial_encoder.training.network.encoder import CHANNEL_SCALES, Network, compress
 
 Batch = dict  # the fields of an Example as tensors
 WEIGHTS = {
@@ -32,24 +33,30 @@ _TEMPERATURE = 0.05
 
 
 class Losses(nn.Module):
-    """Holds the decoders that only training needs, and the frozen text embeddings."""
+    """Holds the network, the decoders that only training needs, and the frozen text embeddings."""
 
-    def __init__(self, width: int, phrases: Alignment, descriptions: Alignment) -> None:
+    def __init__(self, network: Network, phrases: Alignment, descriptions: Alignment) -> None:
         super().__init__()
+        self.network, width = network, network.architecture.width
         self.site_velocity = nn.Linear(width, 3)
         self.displacement = nn.Linear(width, 3 * len(DISPLACEMENT_TOKENS))
         self.clean_imu = nn.Linear(width, KNOTS * 6)
         self.phrases, self.descriptions = phrases, descriptions
 
-    def forward(self, encoded: Encoded, batch: Batch) -> dict[str, Tensor]:
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        device = batch["token"].device.type
+        with torch.autocast(device, torch.bfloat16, enabled=_has_fast_bfloat16(device)):
+            encoded = self.network(*[batch[name] for name in TOKEN_INPUTS])
         errors = [(velocity - batch["velocity"]).norm(dim=-1) for velocity in encoded.velocities]
-        return {
+        figures = {
             "velocity": torch.stack([(error + 0.02).log() + 2 * error for error in errors]).mean(),
             **_anchor_losses(encoded.stages, batch),
             **self._decoder_losses(encoded.features, batch),
             "phrase": self.phrases(encoded.embedding, batch["phrase"], batch["history"]),
             "description": self.descriptions(encoded.embedding, batch["description"], batch["history"]),
         }
+        loss = torch.stack([weight * figures[name] for name, weight in WEIGHTS.items()]).sum()
+        return {"loss": loss, **figures, "ave": errors[-1].detach().mean()}
 
     def _decoder_losses(self, features: Tensor, batch: Batch) -> dict[str, Tensor]:
         present = batch["present"][:, :, None]
@@ -68,12 +75,15 @@ class Losses(nn.Module):
 def _anchor_losses(stages: list[Anchored], batch: Batch) -> dict[str, Tensor]:
     errors = [stage.measured - _expected(stage, batch) for stage in stages]
     sigmas = [torch.hypot(stage.noise, stage.slow_error) for stage in stages]
-    measured = torch.stack([_surprise(error[..., :3], sigma[..., :3]) for error, sigma in zip(errors, sigmas)])
+    measured = torch.stack(
+        [_negative_log_likelihood(error[..., :3], sigma[..., :3]) for error, sigma in zip(errors, sigmas)]
+    )
     left, sigma = filtered(errors[-1], stages[-1].noise, stages[-1].slow_error, batch["history"])
     return {
         "measured": measured.mean(),
-        "filtered": _surprise(left[..., :3], sigma[..., :3]),
-        "drift": _surprise(left[..., 3:], sigma[..., 3:]) + 0.3 * _surprise(errors[-1][..., 3:], sigmas[-1][..., 3:]),
+        "filtered": _negative_log_likelihood(left[..., :3], sigma[..., :3]),
+        "drift": _negative_log_likelihood(left[..., 3:], sigma[..., 3:])
+        + 0.3 * _negative_log_likelihood(errors[-1][..., 3:], sigmas[-1][..., 3:]),
     }
 
 
@@ -83,10 +93,14 @@ def _expected(stage: Anchored, batch: Batch) -> Tensor:
     return torch.cat([velocity + torch.linalg.cross(stage.points.sum((2, 4)), bias), bias[..., 2:]], dim=-1)
 
 
-def _surprise(error: Tensor, sigma: Tensor) -> Tensor:
-    """A heavy-tailed negative log likelihood per axis, least where `sigma` is that of a Gaussian error."""
+def _negative_log_likelihood(error: Tensor, sigma: Tensor) -> Tensor:
+    """Heavy-tailed, per axis, and least where `sigma` is that of a Gaussian error."""
     mean_length = {1: 0.798, 3: 1.596}[error.shape[-1]]
     return (error / sigma).norm(dim=-1).mean() / mean_length + sigma.log().mean()
+
+
+def _has_fast_bfloat16(device: str) -> bool:
+    return torch.cuda.is_bf16_supported() if device == "cuda" else bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 class Alignment(nn.Module):

@@ -15,6 +15,7 @@ import torch
 from torch import distributed
 from tqdm import tqdm
 
+from g1_inertial_encoder.core.block import Block
 from g1_inertial_encoder.core.encoder.captions import EMBEDDING_SIZE
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.training import export, text
@@ -26,6 +27,7 @@ from g1_inertial_encoder.training.takes import Take
 from g1_inertial_encoder.training.trainer import Trainer
 
 MODEL_FILE = "encoder.onnx"
+_CHECKPOINT_FILE = "checkpoint.pt"
 _SECONDS_PER_CHECKPOINT = 120
 _STEPS_PER_LOG_LINE = 100
 
@@ -55,56 +57,86 @@ def train(
     takes: list[Take], settings: TrainingSettings, folder: Path, after_step: Callable[[Trainer], None] | None = None
 ) -> None:
     """Go on from the folder's checkpoint if it has one."""
-    rank = distributed.get_rank() if distributed.is_initialized() else 0
-    takes = [take for take in takes if settings.admits(take)]
-    if not takes:
-        raise InputError("no usable motion is left to train on; give more, or hold out less")
+    takes = admitted(takes, settings)
     torch.manual_seed(settings.seed)
     network, vocabulary = export.load(Path(settings.init)) if settings.init else (Network(settings.architecture), None)
     if settings.captions and not vocabulary:
         vocabulary = text.make_vocabulary()
 
-    # A resumed run must not draw the same examples again.
-    checkpoint = folder / "checkpoint.pt"
-    rng = np.random.default_rng([settings.seed, rank, checkpoint.stat().st_mtime_ns if checkpoint.exists() else 0])
+    rng = random_generator(settings, folder)
     corpus = Corpus(takes, rng, settings.samples_per_token)
     phrases = descriptions = Alignment(np.empty((0, EMBEDDING_SIZE)), np.empty(0))
     if vocabulary:
         phrases = Alignment(vocabulary.embeddings, np.ones(len(vocabulary.phrases)))
         descriptions = Alignment(text.embed(corpus.captions), corpus.caption_shares)
-    losses = Losses(network.architecture.width, phrases, descriptions)
-    trainer = Trainer(network, losses, math.inf if settings.steady else settings.steps, settings.learning_rate)
+    steps = math.inf if settings.steady else settings.steps
+    trainer = Trainer(network, Losses(network, phrases, descriptions), steps, settings.learning_rate)
+
+    def write_model() -> None:
+        export.export(trainer.averaged, folder / MODEL_FILE, vocabulary, asdict(settings))
+
+    optimise(trainer, Batches(corpus.draw, settings.rows, rng).next, settings, folder, write_model, after_step)
+
+
+def admitted(takes: list[Take], settings: TrainingSettings) -> list[Take]:
+    takes = [take for take in takes if settings.admits(take)]
+    if not takes:
+        raise InputError("no usable motion is left to train on; give more, or hold out less")
+    return takes
+
+
+def random_generator(settings: TrainingSettings, folder: Path) -> np.random.Generator:
+    """A resumed run must not draw the same examples again."""
+    checkpoint = folder / _CHECKPOINT_FILE
+    return np.random.default_rng([settings.seed, _rank(), checkpoint.stat().st_mtime_ns if checkpoint.exists() else 0])
+
+
+def optimise(
+    trainer: Trainer,
+    next_batch: Callable[[], Block],
+    settings: TrainingSettings,
+    folder: Path,
+    write_model: Callable[[], None],
+    after_step: Callable[[Trainer], None] | None = None,
+) -> None:
+    """The steps that are left, with the log and the checkpoints."""
+    rank, checkpoint, saved = _rank(), folder / _CHECKPOINT_FILE, time.monotonic()
     if checkpoint.exists():
         trainer.restore(checkpoint)
-
-    batches, saved = Batches(corpus.draw, settings.rows, rng), time.monotonic()
     figures: deque[dict[str, float]] = deque(maxlen=_STEPS_PER_LOG_LINE)
     progress = tqdm(range(trainer.step, settings.steps), "training", mininterval=5, disable=rank > 0)
     try:
         for _ in progress:
-            figures.append(trainer.learn(batches.next()))
+            figures.append(trainer.learn(next_batch()))
             if after_step:
                 after_step(trainer)
             last = trainer.step == settings.steps
             if rank == 0 and (last or trainer.step % _STEPS_PER_LOG_LINE == 0):
                 recent = {name: np.mean([step[name] for step in figures]) for name in figures[0]}
-                progress.set_postfix_str(f"velocity error {recent['ave']:.3f} m/s", refresh=False)
+                if "ave" in recent:
+                    progress.set_postfix_str(f"velocity error {recent['ave']:.3f} m/s", refresh=False)
                 with (folder / "log.jsonl").open("a") as log:
                     print(json.dumps({"step": trainer.step, **{k: round(v, 4) for k, v in recent.items()}}), file=log)
             if rank == 0 and (last or time.monotonic() > saved + _SECONDS_PER_CHECKPOINT):
-                export.export(trainer.averaged, folder / MODEL_FILE, vocabulary, asdict(settings))
+                write_model()
                 trainer.save(checkpoint)
                 saved = time.monotonic()
     except KeyboardInterrupt:
         if rank == 0:
             trainer.save(checkpoint)
         raise
+    if rank == 0 and not progress.total:  # the last run may have been stopped while it wrote the model
+        write_model()
+
+
+def _rank() -> int:
+    return distributed.get_rank() if distributed.is_initialized() else 0
 
 
 def claim_folder(folder: Path, data: list[Path], settings: TrainingSettings) -> None:
     """Note what the folder's run is, and refuse to mix another into it."""
     record, wanted = folder / "settings.json", {"data": [str(path.resolve()) for path in data], **asdict(settings)}
-    if (folder / "checkpoint.pt").exists() or (folder / MODEL_FILE).exists():
+    if (folder / _CHECKPOINT_FILE).exists() or any(folder.glob("*.onnx")):
         before = json.loads(record.read_text()) if record.exists() else {}
         changed = [name for name, value in json.loads(json.dumps(wanted)).items() if before.get(name) != value]
         if changed:

@@ -8,8 +8,9 @@ import numpy as np
 import torch
 
 from g1_inertial_encoder.core.encoder.model import SUMMARY_TOKENS, TOKEN_INPUTS
-from g1_inertial_encoder.training.examples import Example, Variation, make_example
+from g1_inertial_encoder.training.examples import Example, make_example
 from g1_inertial_encoder.training.network.encoder import Network
+from g1_inertial_encoder.training.sensing import Variation
 from g1_inertial_encoder.training.takes import Take
 
 _LONGEST_PART = 32.0  # s

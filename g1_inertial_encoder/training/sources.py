@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Iterator, Sequence
 
@@ -11,7 +12,7 @@ from tqdm import tqdm
 from g1_inertial_encoder.bags.recording import read_recording
 from g1_inertial_encoder.core.body.kinematics import Body, load_body
 from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.core.health.screen import LONGEST_STEP
+from g1_inertial_encoder.core.estimator import Estimator
 from g1_inertial_encoder.training.descriptions import tidy
 from g1_inertial_encoder.training.motion.cleaning import clean, read_clean
 from g1_inertial_encoder.training.motion.clips import HumanMotion, RobotMotion
@@ -21,6 +22,7 @@ from g1_inertial_encoder.training.motion.off_feet import HANGING, LYING, hung, l
 from g1_inertial_encoder.training.takes import HumanTake, RecordedTake, RobotTake, Take
 
 _SHORTEST_TAKE = 1.0  # s
+_LONGEST_STEP = 0.08  # s between two samples of one take
 _OFF_FEET_SHARE = 0.15  # of the G1's walks are also hung, and as many laid down
 _BAG_SUFFIXES = (".mcap", ".db3", ".bag")
 
@@ -81,8 +83,10 @@ def _bag_takes(path: Path) -> Iterator[Take]:
     if recording.reference is None:
         raise InputError(f"{path} has no reference to learn from; record the true pose as Odometry, PoseStamped or TF")
     samples = recording.samples[recording.reference.covers(recording.samples.stamp)]
-    for rows in np.split(np.arange(len(samples)), np.flatnonzero(np.diff(samples.time) > LONGEST_STEP) + 1):
+    estimator = Estimator(recording.body, rate=1)
+    estimator.update(recording.samples)
+    for rows in np.split(np.arange(len(samples)), np.flatnonzero(np.diff(samples.time) > _LONGEST_STEP) + 1):
         if len(rows) and np.ptp(samples.time[rows]) >= _SHORTEST_TAKE:
-            take = RecordedTake(samples[rows], recording.body, recording.reference)
+            take = RecordedTake(replace(recording, samples=samples[rows]), estimator.calibration)
             take.subject = _subject(path)
             yield take

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import BSpline, make_interp_spline
 from scipy.spatial.transform import Rotation
 
-from g1_inertial_encoder.bags.reference import Reference
-from g1_inertial_encoder.core.body.g1 import G1_JOINTS
+from g1_inertial_encoder.bags.recording import Recording
+from g1_inertial_encoder.core.body.calibration import Calibration
+from g1_inertial_encoder.core.body.g1 import G1_JOINTS, G1_LEG_JOINTS, g1_leg_columns
+from g1_inertial_encoder.core.body.joint_errors import JointErrors, joint_signals
 from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.body.sites import SITES
 from g1_inertial_encoder.core.rotations import exp, without_flips
@@ -18,6 +21,9 @@ from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.core.strapdown import GRAVITY
 from g1_inertial_encoder.training.motion.clips import HumanMotion, RobotMotion
 from g1_inertial_encoder.training.sensors import Encoders
+
+_LEAST_BACKLASH = 0.001  # rad; a recorded robot with less is a simulator's rigid one
+_ROWS_AT_ONCE = 64
 
 
 class ImuMotion(NamedTuple):
@@ -37,13 +43,17 @@ class Take(ABC):
     subject = ""
     present = np.ones(len(SITES), bool)
 
-    _position: BSpline
+    position: BSpline  # of the IMU, in the world
     _quaternion: BSpline
 
     def world_poses(self, time: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The sites' rotations (n, 12, 3, 3) and positions (n, 12, 3)."""
         poses = Rotation.from_quat(self._quaternion(time)).as_matrix()[:, None] @ self.site_poses(time)
-        return poses[..., :3], poses[..., 3] + self._position(time)[:, None]
+        return poses[..., :3], poses[..., 3] + self.position(time)[:, None]
+
+    def leg_torques(self, time: np.ndarray) -> np.ndarray:
+        """(n, 12) of a G1's legs, or 0 where they are not known."""
+        return np.zeros((len(time), len(G1_LEG_JOINTS)))
 
     @abstractmethod
     def imu(self, time: np.ndarray) -> ImuMotion: ...
@@ -60,13 +70,13 @@ class _Animated(Take):
         self._frames = np.arange(len(position)) / fps
         self.duration = self._frames[-1]
         self._quaternion = _quaternion_spline(self._frames, attitude)
-        self._position = make_interp_spline(self._frames, position)
+        self.position = make_interp_spline(self._frames, position)
 
     def imu(self, time: np.ndarray) -> ImuMotion:
         q, dq = self._quaternion(time), self._quaternion(time, 1)
         turning = q[:, 3:] * dq[:, :3] - dq[:, 3:] * q[:, :3] - np.cross(q[:, :3], dq[:, :3])
         rate = 2 * turning / (q * q).sum(axis=1, keepdims=True)
-        return ImuMotion(Rotation.from_quat(q).as_matrix(), rate, self._position(time, 1), self._position(time, 2))
+        return ImuMotion(Rotation.from_quat(q).as_matrix(), rate, self.position(time, 1), self.position(time, 2))
 
 
 class HumanTake(_Animated):
@@ -92,15 +102,17 @@ class HumanTake(_Animated):
 class _Jointed(Take):
     _body: Body
     _joints: BSpline
-    _torque: BSpline | None = None
 
     def site_poses(self, time: np.ndarray, encoders: Encoders | None = None) -> np.ndarray:
         joints = self._joints(time)
         if encoders:
             joints += encoders.zeros(joints.shape[1])
-        if encoders and self._torque:
-            joints += encoders.flex(time, self._torque(time), self._joints(time, 1), self._body.joint_names)
+            joints += self._flex(time, encoders)
         return self._body.site_poses(joints)
+
+    def _flex(self, time: np.ndarray, encoders: Encoders) -> np.ndarray | float:
+        """It takes torques to know."""
+        return 0.0
 
 
 class RobotTake(_Animated, _Jointed):
@@ -118,7 +130,9 @@ class RecordedTake(_Jointed):
 
     kind = "recorded"
 
-    def __init__(self, samples: Samples, body: Body, reference: Reference) -> None:
+    def __init__(self, recording: Recording, calibration: Calibration) -> None:
+        """The recording has a reference and no gap. `calibration` is what the filter learns from it."""
+        samples, body, reference, contacts = vars(recording).values()
         stamp, base = reference.stamp, Rotation.from_quat(reference.orientation)
         start = max(samples.stamp[0], stamp[0])
         self.duration = min(samples.stamp[-1], stamp[-1]) - start
@@ -126,16 +140,41 @@ class RecordedTake(_Jointed):
         time = samples.time - samples.time[0] + np.median(samples.stamp - start - (samples.time - samples.time[0]))
         self._joints = make_interp_spline(time, samples.joints)
         self._torque = make_interp_spline(time, samples.torque, k=1)
+        is_elastic = calibration.backlash.mean() > _LEAST_BACKLASH
+        errors = _joint_errors(samples, body, calibration) if is_elastic else None
+        self._own_errors = None if errors is None else make_interp_spline(time, errors)
+        self.contacts = None if contacts is None else make_interp_spline(contacts[:, 0] - start, contacts[:, 1:], k=0)
         self._sensed = make_interp_spline(time, np.stack([samples.gyro, samples.accel], axis=1))
         self._quaternion = _quaternion_spline(stamp - start, base * Rotation.from_matrix(body.imu_in_base[:3, :3]))
         self._base_velocity = make_interp_spline(stamp - start, base.apply(reference.velocity))
-        self._position = make_interp_spline(stamp - start, reference.position + base.apply(body.imu_in_base[:3, 3]))
+        self.position = make_interp_spline(stamp - start, reference.position + base.apply(body.imu_in_base[:3, 3]))
 
     def imu(self, time: np.ndarray) -> ImuMotion:
         attitude, sensed = Rotation.from_quat(self._quaternion(time)).as_matrix(), self._sensed(time)
         lever = self._body.imu_in_base[:3, 3] @ self._body.imu_in_base[:3, :3]
         swing, force = np.einsum("nij,knj->kni", attitude, [np.cross(sensed[:, 0], lever), sensed[:, 1]])
         return ImuMotion(attitude, sensed[:, 0], self._base_velocity(time) + swing, force - [0, 0, GRAVITY])
+
+    def leg_torques(self, time: np.ndarray) -> np.ndarray:
+        columns = g1_leg_columns(self._body.joint_names)
+        return self._torque(time)[:, columns] if columns else super().leg_torques(time)
+
+    def _flex(self, time: np.ndarray, encoders: Encoders) -> np.ndarray:
+        """A robot that flexes keeps its own errors, and a rigid one is given some."""
+        if self._own_errors:
+            return -encoders.corrected(self._own_errors(time))
+        return encoders.flex(time, self._torque(time), self._joints(time, 1), self._body.joint_names)
+
+
+def _joint_errors(samples: Samples, body: Body, calibration: Calibration) -> np.ndarray:
+    """(n, joints) from flex, backlash and delay. The zeros are left out, as one recording hardly determines them."""
+    calibration, joint_errors = replace(calibration, zeros=0 * calibration.zeros), JointErrors(body)
+    errors, signals = np.empty_like(samples.joints), None
+    for start in range(0, len(samples) - 2, _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE + 2)
+        signals = joint_signals(samples[rows], signals)
+        errors[rows] = joint_errors.of(signals.values, calibration)
+    return errors
 
 
 def _quaternion_spline(time: np.ndarray, attitude: Rotation) -> BSpline:

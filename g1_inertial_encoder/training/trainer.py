@@ -4,39 +4,27 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 import torch
 from torch import Tensor, distributed, nn
 from torch.optim.swa_utils import AveragedModel
 
-from g1_inertial_encoder.core.encoder.model import TOKEN_INPUTS
-from g1_inertial_encoder.training.examples import Example
-from g1_inertial_encoder.training.losses import WEIGHTS, Losses
-from g1_inertial_encoder.training.network.encoder import Network
+from g1_inertial_encoder.core.block import Block
+from g1_inertial_encoder.core.files import staged
 
+N = TypeVar("N", bound=nn.Module)
 _WARM_UP_STEPS = 60
 
 
-class _Scored(nn.Module):
-    def __init__(self, network: Network, losses: Losses) -> None:
-        super().__init__()
-        self.network, self.losses = network, losses
-
-    def forward(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
-        device = batch["token"].device.type
-        with torch.autocast(device, torch.bfloat16, enabled=_has_fast_bfloat16(device)):
-            encoded = self.network(*[batch[name] for name in TOKEN_INPUTS])
-        error = (encoded.velocities[-1].detach() - batch["velocity"]).norm(dim=-1)
-        return {**self.losses(encoded, batch), "ave": error.mean()}
-
-
-class Trainer:
-    def __init__(self, network: Network, losses: Losses, steps: float, learning_rate: float) -> None:
-        self.step, self._steps, self._learning_rate = 0, steps, learning_rate
+class Trainer(Generic[N]):
+    def __init__(self, network: N, scored: nn.Module, steps: float, learning_rate: float) -> None:
+        """`scored` holds the network, and takes a batch to its "loss" and to any other figures for the log."""
+        self.step, self._steps, self._learning_rate, self._network = 0, steps, learning_rate, network
         cuda = torch.cuda.is_available()
         self._device = torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if cuda else "cpu")
-        self._scored = _Scored(network, losses).to(self._device).train()
+        self._scored = scored.to(self._device).train()
         self._parallel = nn.parallel.DistributedDataParallel(self._scored) if distributed.is_initialized() else None
         self._average = AveragedModel(network, avg_fn=_recent_average)
         hidden = [weight for weight in network.parameters() if weight.ndim == 2 and min(weight.shape) >= 16]
@@ -47,31 +35,29 @@ class Trainer:
         ]
 
     @property
-    def averaged(self) -> Network:
-        assert isinstance(self._average.module, Network)
-        return self._average.module
+    def averaged(self) -> N:
+        return cast(N, self._average.module)
 
-    def learn(self, batch: Example) -> dict[str, float]:
-        """One step. Gives each loss, and the encoder's own velocity error."""
+    def learn(self, batch: Block) -> dict[str, float]:
+        """One step. Gives the figures of `scored`."""
         tensors = {
             name: torch.from_numpy(np.asarray(x, np.float32)).to(self._device) for name, x in vars(batch).items()
         }
         figures = (self._parallel or self._scored)(tensors)
         self._scored.zero_grad()
-        torch.stack([weight * figures[name] for name, weight in WEIGHTS.items()]).sum().backward()
+        figures["loss"].backward()
         self.step += 1
         schedule = min(self.step / _WARM_UP_STEPS, 1.0, 0.03 + (1 - self.step / self._steps) / 0.7)
         if nn.utils.clip_grad_norm_(self._scored.parameters(), 1.0).isfinite():
             for optimiser in self._optimisers:
                 optimiser.param_groups[0]["lr"] = schedule * self._learning_rate
                 optimiser.step()
-        self._average.update_parameters(self._scored.network)
+        self._average.update_parameters(self._network)
         return {name: value.item() for name, value in figures.items()}
 
     def save(self, path: Path) -> None:
-        unfinished = path.with_suffix(".unfinished")
-        torch.save({"step": self.step, "parts": [part.state_dict() for part in self._parts()]}, unfinished)
-        unfinished.replace(path)
+        with staged(path.parent) as folder:
+            torch.save({"step": self.step, "parts": [part.state_dict() for part in self._parts()]}, folder / path.name)
 
     def restore(self, path: Path) -> None:
         checkpoint = torch.load(path, self._device)
@@ -86,7 +72,3 @@ class Trainer:
 def _recent_average(average: Tensor, newest: Tensor, count: Tensor | int) -> Tensor:
     """Over about the last twentieth of the steps so far."""
     return average.lerp(newest, 20 / (20 + float(count)))
-
-
-def _has_fast_bfloat16(device: str) -> bool:
-    return torch.cuda.is_bf16_supported() if device == "cuda" else bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -1,11 +1,12 @@
 import pytest
 
-from g1_inertial_encoder.core.encoder.model import Encoder, shipped_model
+from g1_inertial_encoder.core.encoder.model import Encoder
+from g1_inertial_encoder.core.encoder.onnx_file import model_path
 from g1_inertial_encoder.core.errors import ModelError
 
 
 def test_the_shipped_model_is_under_5_mb():
-    assert shipped_model().stat().st_size < 5e6
+    assert model_path("encoder").stat().st_size < 5e6
 
 
 @pytest.mark.parametrize(
@@ -17,13 +18,13 @@ def test_the_shipped_model_is_under_5_mb():
     ],
 )
 def test_a_model_made_for_other_tokens_is_refused(tmp_path, old, new, message):
-    (tmp_path / "other.onnx").write_bytes(shipped_model().read_bytes().replace(old, new))
+    (tmp_path / "other.onnx").write_bytes(model_path("encoder").read_bytes().replace(old, new))
     with pytest.raises(ModelError, match=message):
         Encoder(tmp_path / "other.onnx")
 
 
 def test_a_file_that_is_no_model_is_refused(tmp_path):
-    (tmp_path / "cut.onnx").write_bytes(shipped_model().read_bytes()[:1000])
+    (tmp_path / "cut.onnx").write_bytes(model_path("encoder").read_bytes()[:1000])
     for name in ("cut.onnx", "absent.onnx"):
         with pytest.raises(ModelError, match=f"cannot load the model .*{name}"):
             Encoder(tmp_path / name)

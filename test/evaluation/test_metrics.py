@@ -22,7 +22,9 @@ def track_of(path, velocity_error=(0, 0, 0), gyro_error=0.0):
     position, orientation = turn.apply(path.position) + 5, (turn * Rotation.from_quat(path.orientation)).as_quat()
     rate, variance = ones * [0, 0, 0.1 + gyro_error], ones * [1e-4] * 6
     velocity = path.velocity + velocity_error
-    return Track(path.stamp, position, orientation, velocity, rate, variance[:, :3], variance, ones[:, 0])
+    return Track(
+        path.stamp, position, orientation, velocity, rate, variance[:, :3], variance, ones * [1, 1], ones[:, 0]
+    )
 
 
 def test_a_perfect_estimate_has_no_error():
@@ -61,7 +63,7 @@ def test_a_robot_that_stays_put_has_no_error_per_distance():
 
 
 def test_ate_agrees_with_evo():
-    ape, trajectory = pytest.importorskip("evo.core.metrics"), pytest.importorskip("evo.core.filter.output")
+    ape, trajectory = pytest.importorskip("evo.core.metrics"), pytest.importorskip("evo.core.trajectory")
     track = track_of(circle(20, speed=1.03, turning=0.11))
     truth, estimate = (
         trajectory.PoseTrajectory3D(path.position, np.roll(path.orientation, 1, axis=1), path.stamp)

@@ -73,7 +73,7 @@ def test_results_are_kept_unless_asked_and_a_refusal_leaves_nothing(tmp_path):
 
 def test_a_bag_that_is_too_short_is_refused(tmp_path):
     with pytest.raises(InputError, match="at least a second"):
-        replayed(tmp_path, rows_of(STREAM[:50]))
+        replayed(tmp_path, rows_of(STREAM[:5]))
 
 
 def test_names_and_captions_stay_text(tmp_path):

@@ -27,12 +27,12 @@ def estimate(walk, without=None, **options):
 
 @pytest.mark.parametrize(("without", "limit"), [(None, 0.012), ("orientation", 0.012), ("torque", 0.03)])
 def test_the_velocity_is_accurate_and_its_covariance_honest(walk, without, limit):
-    states, truth = estimate(walk, without)
+    states, truth = (each[100:] for each in estimate(walk, without))
     errors, sigmas = states.velocity - truth.velocity, np.sqrt(states.twist_covariance[:, range(3), range(3)])
     assert np.linalg.norm(errors, axis=1).mean() < limit
     assert (abs(errors) < 1.96 * sigmas).mean() > 0.88
     assert np.median(sigmas) < limit
-    assert (states.status[100:] == Status.OK).all()
+    assert (states.status == Status.OK).all()
 
 
 def test_the_path_is_accurate_and_continuous(walk):
@@ -44,7 +44,9 @@ def test_the_path_is_accurate_and_continuous(walk):
     velocity = attitude.apply(states.velocity)
     travel = 0.5 * (velocity[1:] + velocity[:-1]) * np.diff(states.stamp)[:, None]
     assert np.linalg.norm(np.diff(states.position, axis=0) - travel, axis=1).max() < 0.002
-    assert (np.diff(states.pose_covariance[:, range(3), range(3)], axis=0) >= 0).all()
+    assert (
+        abs(path - (truth.position - truth.position[0]))[-1] < 3 * states.pose_covariance[-1].diagonal()[:3] ** 0.5
+    ).all()
 
 
 def test_walking_forward_is_plus_x_at_any_heading(walk):

@@ -8,8 +8,9 @@ TIME = np.arange(3000) / 500
 TICKS = 812_000 + 2 * np.arange(3000)
 
 
-def read(ticks, arrivals, changed=None, stamped=False):
-    clock, readings = Clock(stamped), np.arange(len(ticks)) if changed is None else changed.cumsum()
+def read(ticks, arrivals, changed=None, stamped=False, readings=None):
+    clock, fresh = Clock(stamped), np.arange(len(ticks)) if changed is None else changed.cumsum()
+    readings = fresh if readings is None else readings
     counters, arrivals = np.asarray(ticks) % 2**32 * 1000, START + np.asarray(arrivals)
     rows, times, _ = clock.read(counters.tolist(), arrivals.tolist(), readings.reshape(-1, 1))
     return clock, np.rec.fromarrays([rows, *times.T], names="row,time,stamp,lap")
@@ -56,7 +57,33 @@ def test_a_backlog_keeps_the_stamps_of_its_measurements():
 def test_stamps_catch_up_after_a_paused_simulator():
     _, kept = read(TICKS, TIME + 30 * (TIME >= 3))
     np.testing.assert_allclose(np.diff(kept.time), 0.002, atol=1e-9)
-    assert kept.stamp[[1500, 1600]] - START == pytest.approx([32.97, 33.2])
+    assert kept.stamp[[1500, 2100]] - START == pytest.approx([3.0, 34.2])
+
+
+def test_what_a_held_up_node_finds_waiting_keeps_its_old_stamps():
+    rows = (TIME < 2.4) | (TIME >= 4)
+    _, kept = read(TICKS[rows], np.where((TIME > 2) & (TIME < 4), 4, TIME)[rows])
+    np.testing.assert_allclose(kept.stamp - START, TIME[rows][kept.row], atol=0.00101, rtol=0)
+    assert len(kept) > rows.sum() - 25
+
+
+@pytest.mark.parametrize("apart", [-500_000, 4000, 900_000])
+def test_a_second_publisher_that_comes_in_bursts_is_ignored(apart):
+    arrivals = np.r_[TIME, np.ceil(TIME / 0.1 + 1) * 0.1]
+    order = arrivals.argsort(kind="stable")
+    clock, kept = read(np.r_[TICKS, TICKS + apart][order], arrivals[order])
+    assert order[kept.row].tolist() == list(range(3000)) and clock.has_rival and not clock.jumps
+
+
+def test_a_live_tick_that_starts_again_from_its_first_value_is_no_loop():
+    clock, _ = read(np.tile(TICKS, 2), np.arange(6000) / 500)
+    assert (clock.jumps, clock.laps) == (1, 0)
+
+
+@pytest.mark.parametrize("speed", [1, 0.1])
+def test_the_ticks_pace_is_measured_through_gaps(speed):
+    rows = TIME % 1 < 0.7
+    assert read(TICKS[rows], TIME[rows] / speed)[0].pace == pytest.approx(speed, rel=0.1)
 
 
 def test_a_step_of_the_host_clock_moves_the_stamps_alone():
@@ -89,27 +116,16 @@ def test_a_restarted_tick_is_bridged_by_the_arrivals(silence):
 @pytest.mark.parametrize("sim_time", [False, True])
 def test_each_loop_of_a_bag_is_one_new_lap(stamped, sim_time):
     arrivals = np.tile(TIME, 3) if sim_time else np.arange(9000) / 500
-    _, kept = read(np.tile(TICKS, 3), arrivals, stamped=stamped)
+    _, kept = read(np.tile(TICKS, 3), arrivals, stamped=stamped, readings=np.tile(np.arange(3000), 3))
     assert np.diff(kept.lap).sum() == np.count_nonzero(np.diff(kept.lap)) == 2
     assert (np.diff(kept.time) > 0).all()
 
 
-def test_without_a_tick_jittering_arrivals_give_even_intervals():
-    clock, kept = read(0 * TICKS, TIME + np.random.default_rng(0).uniform(0, 0.0019, len(TIME)))
+def test_without_a_tick_the_arrivals_give_the_intervals():
+    arrivals = TIME + np.random.default_rng(0).uniform(0, 0.0019, len(TIME))
+    clock, kept = read(0 * TICKS, arrivals)
     assert clock.name == "arrival" and len(kept) > 2950
-    np.testing.assert_allclose(np.diff(kept.time)[200:], 0.002, rtol=0.03)
-
-
-def test_without_a_tick_bursts_give_even_intervals():
-    _, kept = read(0 * TICKS, np.ceil(TIME / 0.03) * 0.03)
-    np.testing.assert_allclose(np.diff(kept.time)[500:], 0.002, rtol=0.15)
-
-
-def test_without_a_tick_lost_messages_leave_their_holes():
-    random = np.random.default_rng(0)
-    time = TIME[random.random(len(TIME)) > 0.2]
-    _, kept = read(0 * TICKS[: len(time)], time + random.exponential(1e-4, len(time)))
-    assert np.isclose(np.diff(kept.time), np.diff(time[kept.row]), rtol=0.05)[200:].mean() > 0.99
+    np.testing.assert_allclose(np.diff(kept.time)[1:], np.diff(arrivals[kept.row])[1:], atol=2e-6)
 
 
 def test_a_tick_that_starts_to_move_is_used():
@@ -126,6 +142,14 @@ def test_one_message_sent_for_ever_gives_nothing_new():
 def test_readings_that_are_held_for_ten_messages_count_once():
     _, kept = read(TICKS, TIME, changed=np.arange(3000) % 10 == 0)
     np.testing.assert_allclose(np.diff(kept.time), 0.02, atol=1e-9)
+
+
+@pytest.mark.parametrize("held", [0, 1])
+def test_a_message_is_fresh_when_both_of_its_sensors_are(held):
+    readings = np.tile(np.arange(3000.0)[:, None], 2)
+    readings[:, held] //= 10
+    kept = Clock(stamped=False).read((1000 * TICKS).tolist(), (START + TIME).tolist(), readings, split=1)
+    assert kept.rows == list(range(0, 3000, 10))
 
 
 def test_header_stamps_are_kept_and_their_offset_is_reported():

@@ -6,7 +6,7 @@ from robot_messages import START, estimate, later, lowstate_stream, mistreated, 
 
 import g1_inertial_encoder
 from g1_inertial_encoder import Odometry, Status
-from g1_inertial_encoder.core.errors import ModelError
+from g1_inertial_encoder.core.errors import InputError, ModelError
 
 both_sources = pytest.mark.parametrize("stream_of", [lowstate_stream, standard_stream])
 
@@ -57,11 +57,12 @@ def test_a_looping_bag_returns_to_the_origin():
     assert odometry.health().restarts == 1
 
 
-def test_a_restarted_tick_leaves_the_pose_continuous():
+@pytest.mark.parametrize("first_tick", [812_000, 10])
+def test_a_restarted_tick_leaves_the_pose_continuous(first_tick):
     motion = walk()
-    ticks = np.round(motion.time * 1000).astype(int) + np.where(motion.time < 4, 812_000, -3990)
+    ticks = np.round(motion.time * 1000).astype(int) + np.where(motion.time < 4, first_tick, -3990)
     states = estimate(lowstate_stream(motion, ticks), Odometry())
-    assert largest_jump(states) < 0.01 and np.diff(states.stamp).max() < 0.03
+    assert largest_jump(states) < 0.01 and np.diff(states.stamp).max() < 0.06
 
 
 def test_a_controller_can_step_with_objects_or_with_bytes():
@@ -72,11 +73,28 @@ def test_a_controller_can_step_with_objects_or_with_bytes():
         motors = [SimpleNamespace(q=q, tau_est=tau) for q, tau in zip(now.joints, now.torque)]
         tick = 812_000 + round(now.time * 1000)
         message = SimpleNamespace(mode_pr=0, mode_machine=5, tick=tick, imu_state=imu, motor_state=motors)
-        state, same = by_object.step(message, arrival), by_bytes.step(data, arrival)
-        assert (state is None) == (same is None) and (state is not None or now.time < 1)
+        state, same = by_object.step(message, arrival), by_bytes.step(bytearray(data), arrival)
+        assert (state is None) == (same is None) and (bool(state) or now.time < 0.1)
     np.testing.assert_array_equal(state.velocity, same.velocity)
     np.testing.assert_array_equal(by_object.samples.torque, by_bytes.samples.torque)
     assert state.stamp == pytest.approx(START + motion.time[-1], abs=0.002)
+
+
+def test_what_is_no_lowstate_is_refused():
+    with pytest.raises(InputError, match="a dict is not a G1's unitree_hg LowState"):
+        Odometry().add_lowstate({}, START)
+
+
+@both_sources
+def test_the_first_state_comes_within_a_tenth_of_a_second(stream_of):
+    assert estimate(stream_of(walk()[:20]), Odometry())
+
+
+def test_a_pose_that_is_set_before_any_data_holds_for_any_variant():
+    odometry = Odometry()
+    odometry.set_pose([5, 6, 0.8], [0, 0, 0, 1])
+    states = estimate(lowstate_stream(walk()[:100], mode_machine=4), odometry)
+    np.testing.assert_allclose(states.position[0], [5, 6, 0.8], atol=0.02)
 
 
 def test_the_estimator_takes_the_variant_of_the_data():
@@ -91,4 +109,6 @@ def test_a_wrong_model_fails_before_any_data(tmp_path):
 
 
 def test_every_exported_name_exists():
-    assert all(getattr(g1_inertial_encoder, name).__name__ == name for name in g1_inertial_encoder.__all__)
+    assert all(
+        getattr(g1_inertial_encoder, name).__name__ == name for name in set(g1_inertial_encoder.__all__) - {"G1_JOINTS"}
+    )

@@ -85,6 +85,33 @@ def test_a_rate_that_falls_too_low_is_reported():
     assert "has fallen below" in sensors.health().warnings[0]
 
 
+def test_known_causes_of_a_larger_error_are_told():
+    motion, sensors = wiggle(3, rate=100), Sensors()
+    motion.torque[:] = 0
+    read(lowstate_stream(motion), sensors)
+    slow, weak = sensors.health().warnings
+    assert "under 200 Hz" in slow and "no efforts" in weak
+
+
+def test_a_tick_that_counts_messages_is_told():
+    motion, sensors = wiggle(3, rate=100), Sensors()
+    read(lowstate_stream(motion, ticks=3000 + np.arange(len(motion))), sensors)
+    assert "tick runs at 0.1 of real time" in sensors.health().warnings[0]
+
+
+def test_a_right_quaternion_is_not_blamed_for_a_negated_accelerometer():
+    motion, sensors = wiggle(), Sensors()
+    motion.accel *= -1
+    read(lowstate_stream(motion), sensors)
+    assert not sensors.health().warnings
+
+
+def test_a_start_in_the_midst_of_a_jump_is_not_refused():
+    motion = wiggle()
+    motion.accel[motion.time < 0.12] *= 0.01
+    assert len(read(lowstate_stream(motion))) == len(motion)
+
+
 def test_with_both_sources_lowstate_is_used():
     motion, sensors = wiggle(), Sensors()
     samples = read(merged(standard_stream(motion), lowstate_stream(motion)), sensors, block=2)

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder.core.share import share_path
 from g1_inertial_encoder.ros.rig import Rig, read_messages
-from g1_inertial_encoder.ros.topic_source import LowState
+from g1_inertial_encoder.ros.topic_source import BACKLOG, LowState
 
 BAGS = {"lowstate": share_path("sample", "walk"), "standard": STANDARD_BAG}
 LATCHED = QoSProfile(depth=1000, durability=QoSDurabilityPolicy.TRANSIENT_LOCAL)
@@ -52,12 +52,27 @@ class Bench(Rig):
         self.wait_until(lambda: (self.diagnostics() or {}).get("publishers") == topics, "the node to find us")
 
     def run(self, messages, **parameters):
-        """Starts the node and plays the messages. Returns the node once it has seen them stop."""
+        """Starts the node and plays the messages. Returns the node once it has read them all."""
         process = self.launch(**parameters)
         self.connect(messages)
-        self.ahead = self.play(messages)
-        self.wait_until(lambda: self.diagnostics()["messages"] == str(len(messages)), "every message")
+        self.feed(messages)
         return process
+
+    def feed(self, messages):
+        """Plays them in parts that fit the node's queue, so that none is lost however busy this machine is."""
+        count = int(self.diagnostics()["messages"])
+        for start in range(0, len(messages), BACKLOG):
+            part = messages[start : start + BACKLOG]
+            self.play(part)
+            count += len(part)
+            self.wait_until(lambda: int(self.diagnostics()["messages"]) >= count, "every message")  # noqa: B023
+
+    def call(self, kind, name, **fields):
+        client = self.node.create_client(kind, f"g1_odometry/{name}")
+        self.wait_until(client.service_is_ready)
+        answer = client.call_async(kind.Request(**fields))
+        self.wait_until(answer.done)
+        return answer.result()
 
     def diagnostics(self):
         """The newest values, or None."""

@@ -51,14 +51,14 @@ class TestRunning(unittest.TestCase):
         planar, messages = bench.listen(Odometry, "b/odom_planar"), recording("standard", stop=4)
         bench.connect(messages)
         bench.wait_until(lambda: bench.node.count_subscribers(f"{bench.namespace}/joint_states") == 2)
-        bench.play(messages)
+        bench.feed(messages)
         bench.wait_until(lambda: len(bench.odom) > 100 and planar)
 
         # The file sets one frame, and an argument overrides the other.
         assert (bench.odom[-1].header.frame_id, bench.odom[-1].child_frame_id) == ("from_file", "1")
-        assert len(bench.odom) < 200
+        assert len(bench.odom) <= 200
         chain = ["odom", "pelvis", "waist_yaw_link", "waist_roll_link", "torso_link", "mid360_link", "livox_frame"]
-        for parent, child in [*zip(chain, chain[1:]), ("pelvis", "base_footprint")]:
+        for parent, child in [*zip(chain, chain[1:]), ("pelvis", "base_footprint"), ("pelvis", "base_link")]:
             bench.wait_until(lambda: edges(tf + static, f"b/{parent}", f"b/{child}"), child)  # noqa: B023
 
     def test_replay_gives_odometry_without_a_lowstate_topic(self, bench):

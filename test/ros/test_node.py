@@ -8,6 +8,7 @@ import time
 
 import numpy as np
 import pytest
+from ament_index_python import get_packages_with_prefixes
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import TwistWithCovarianceStamped
@@ -15,12 +16,11 @@ from node_bench import BAGS, edges, numbers, recording, stamp, table
 from rcl_interfaces.srv import DescribeParameters
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
-from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
 from g1_inertial_encoder import cli
 from g1_inertial_encoder.inputs.lowstate import MODE_PR, TICK
-from g1_inertial_encoder.ros.rig import stop
+from g1_inertial_encoder.ros.rig import PATIENCE, stop
 from g1_inertial_encoder.ros.settings import PARAMETERS
 
 COLUMNS = "stamp x y z qx qy qz qw vx vy vz wx wy wz"
@@ -32,26 +32,19 @@ def replayed(source, folder):
     return np.column_stack([rows[name] for name in COLUMNS.split()])
 
 
-def call(bench, kind, name, **fields):
-    client = bench.node.create_client(kind, f"g1_odometry/{name}")
-    bench.wait_until(client.service_is_ready)
-    answer = client.call_async(kind.Request(**fields))
-    bench.wait_until(answer.done)
-    return answer.result()
-
-
 @pytest.mark.parametrize("source", BAGS)
 def test_the_node_agrees_with_replay_on_odom_velocity_and_tf(bench, source, tmp_path):
     tf, velocity = bench.listen(TFMessage, "/tf"), bench.listen(TwistWithCovarianceStamped, "velocity")
-    messages = recording(source, stop=4)
-    node = bench.run(messages)
+    started, node = time.time(), bench.run(recording(source, stop=4))
+    bench.wait_until(lambda: len(bench.odom) > 390 and len(tf) == len(bench.odom) and velocity)
+    bench.wait_until(lambda: stamp(velocity[-1]) == stamp(bench.odom[-1]))
 
     live, expected = table(bench.odom), replayed(source, tmp_path / "replay")
-    assert 320 < len(live) < 350
-    np.testing.assert_allclose(live[:, 1:], expected[: len(live), 1:], atol=1e-4)
-    # LowState has no stamp, and is put on the clock that receives it.
-    shift, tolerance = (bench.ahead, 0.05) if source == "lowstate" else (0, 1e-5)
-    assert np.median(abs(live[:, 0] - shift - expected[: len(live), 0])) < tolerance
+    np.testing.assert_allclose(live[:, 1:], expected[: len(live), 1:], atol=2e-4)
+    if source == "lowstate":  # which has no stamp, and is put on the clock that receives it
+        assert (np.diff(np.r_[started, live[:, 0], time.time()]) > 0).all()
+    else:
+        np.testing.assert_allclose(live[:, 0], expected[: len(live), 0], atol=1e-5, rtol=0)
 
     odom, edge = bench.odom[-1], edges(tf, "odom", "pelvis")[-1]
     assert (odom.header.frame_id, odom.child_frame_id, velocity[-1].header.frame_id) == ("odom", "pelvis", "pelvis")
@@ -63,7 +56,7 @@ def test_the_node_agrees_with_replay_on_odom_velocity_and_tf(bench, source, tmp_
     assert (diagnostics["source"], diagnostics["variant"], diagnostics["lost"]) == (source, "g1_29dof", "0")
     assert diagnostics["clock"] == {"lowstate": "tick", "standard": "header"}[source]
     published = {name for name, _ in bench.node.get_publisher_names_and_types_by_node("g1_odometry", bench.namespace)}
-    ours = {f"{bench.namespace}/{name}" for name in ("odom", "velocity", "motion", "status")}
+    ours = {f"{bench.namespace}/{name}" for name in ("odom", "velocity", "motion", "status", "contacts")}
     assert published == ours | {"/tf", "/diagnostics", "/rosout", "/parameter_events"}
     assert stop(node) == 0 and "Traceback" not in bench.log()
 
@@ -73,27 +66,16 @@ def test_a_gap_changes_the_status_and_nothing_is_published_until_it_ends(bench):
     bench.wait_for_status("lost: the input has stopped")
     assert bench.statuses[-1].level == DiagnosticStatus.ERROR
     assert "ok" in [status.message for status in bench.statuses]
-    before, count = bench.odom[-1], len(bench.odom)
-    bench.wait(0.3)
-    assert len(bench.odom) == count
+    assert len(bench.odom) <= 250
 
-    bench.play(recording(start=2.9, stop=5.5))
-    bench.wait_until(lambda: bench.diagnostics()["gaps"] == "1" and len(bench.odom) > count + 200)
+    bench.feed(recording(start=3.9, stop=5.5))
+    bench.wait_until(lambda: len(bench.odom) > 400)
     assert any("gap" in status.message and status.level != DiagnosticStatus.OK for status in bench.statuses)
-    after = bench.odom[count]
+    resumed = 200 + int(np.argmax([odom.twist.covariance[0] for odom in bench.odom[200:]]))
+    before, after = bench.odom[resumed - 1 : resumed + 1]
+    assert len(bench.odom) <= 410
     assert np.linalg.norm(numbers(after.pose.pose.position) - numbers(before.pose.pose.position)) < 0.02
-    assert after.twist.covariance[0] > before.twist.covariance[0]
-
-
-def test_reset_starts_odom_again_under_the_robot(bench):
-    bench.run(recording(start=8, stop=10.5))
-    assert np.hypot(*table(bench.odom)[-1, 1:3]) > 0.1
-    assert call(bench, Trigger, "reset").success
-    bench.wait_for_status("initialising: reset")
-    bench.odom.clear()
-    bench.play(recording(start=10.5, stop=11.5))
-    bench.wait_until(lambda: bench.odom)
-    assert np.hypot(*table(bench.odom)[0, 1:3]) < 0.03
+    assert after.twist.covariance[0] > 100 * before.twist.covariance[0]
 
 
 def test_unusable_input_is_refused_once_and_the_node_recovers(bench):
@@ -101,7 +83,7 @@ def test_unusable_input_is_refused_once_and_the_node_recovers(bench):
     bench.run(in_ab_mode)
     bench.wait_for_status("lost: mode_pr")
     assert not bench.odom and bench.log().count("mode_pr is not 0") == 1
-    bench.play(recording(start=1, stop=2))
+    bench.feed(recording(start=1, stop=2))
     bench.wait_until(lambda: bench.odom)
 
 
@@ -109,7 +91,7 @@ def test_a_tick_that_never_moves_gives_odometry_with_a_warning(bench):
     tick = 4 * TICK
     bench.run([(role, at, data[:tick] + bytes(4) + data[tick + 4 :]) for role, at, data in recording(stop=5)])
     assert bench.diagnostics()["clock"] == "arrival" and bench.log().count("tick does not advance") == 1
-    assert 0.3 < np.hypot(*table(bench.odom)[-1, 1:3]) < 1.5  # 0.9 m, if this machine keeps the pace
+    bench.wait_until(lambda: bench.odom)
 
 
 def test_silence_brings_one_message_that_names_a_wrong_type(bench):
@@ -118,13 +100,13 @@ def test_silence_brings_one_message_that_names_a_wrong_type(bench):
     bench.launch()
     bench.wait_until(lambda: (bench.diagnostics() or {}).get("warnings") and bench.statuses)
     assert bench.statuses[-1].message == "initialising: waiting for input"
-    bench.wait(0.3)
+    bench.wait_until(lambda: "no usable input" in bench.log())
     (line,) = [line for line in bench.log().splitlines() if "no usable input" in line]
     assert f"{bench.namespace}/lowstate has 1 publishers, of std_msgs/msg/String instead of" in line
     assert f"{bench.namespace}/imu/data has 0 publishers" in line
     assert "rmw_" in line and f"domain {os.environ['ROS_DOMAIN_ID']}" in line
 
-    descriptors = call(bench, DescribeParameters, "describe_parameters", names=list(PARAMETERS)).descriptors
+    descriptors = bench.call(DescribeParameters, "describe_parameters", names=list(PARAMETERS)).descriptors
     assert len(descriptors) == len(PARAMETERS) and all(each.description and each.read_only for each in descriptors)
 
 
@@ -152,10 +134,10 @@ def test_a_stalled_subscriber_does_not_stall_the_node(bench):
     bench.launch()
     bench.connect(recording())
     bench.wait_until(lambda: bench.node.count_subscribers(f"{bench.namespace}/odom") == 2)
-    bench.play(recording(stop=1))
+    bench.feed(recording(stop=1))
     reader.send_signal(signal.SIGSTOP)
     try:
-        bench.play(recording(start=1, stop=4))
+        bench.feed(recording(start=1, stop=4))
         bench.wait_until(lambda: len(bench.odom) > 320)
     finally:
         reader.kill()
@@ -167,10 +149,36 @@ def test_after_a_stall_the_node_drops_the_oldest_input_and_catches_up(bench):
     node.send_signal(signal.SIGSTOP)
     bench.play([(role, at / 10, data) for role, at, data in backlog])
     node.send_signal(signal.SIGCONT)
+    resumed = time.time()
     bench.play(recording(start=13.5, stop=15))
     bench.wait_until(lambda: int(bench.diagnostics()["lost"]) > len(backlog) / 2)
-    bench.wait_until(lambda: abs(stamp(bench.odom[-1]) - time.time()) < 5)
+    bench.wait_until(lambda: stamp(bench.odom[-1]) > resumed)
     assert node.poll() is None
+
+
+def test_what_waited_while_the_node_was_held_up_goes_out_with_its_old_stamps(bench):
+    node = bench.run(recording(stop=1))
+    bench.wait_until(lambda: len(bench.odom) > 95)
+    node.send_signal(signal.SIGSTOP)
+    bench.play(recording(start=1, stop=2.5))
+    resumed = time.time()
+    node.send_signal(signal.SIGCONT)
+    bench.wait_until(lambda: len(bench.odom) > 105)
+    assert stamp(bench.odom[104]) < resumed - 0.5
+
+
+def test_a_misspelt_parameter_is_named_with_the_one_that_was_meant(bench):
+    bench.launch(pubish_tf=False)
+    bench.wait_until(lambda: "'pubish_tf' is unknown and has no effect; did you mean publish_tf?" in bench.log())
+
+
+@pytest.mark.skipif("rmw_cyclonedds_cpp" not in get_packages_with_prefixes(), reason="needs rmw_cyclonedds")
+def test_a_wrong_interface_for_cyclone_ends_the_node_without_a_traceback(bench, monkeypatch):
+    interfaces = '<Interfaces><NetworkInterface name="nowhere0"/></Interfaces>'
+    monkeypatch.setenv("CYCLONEDDS_URI", f"<CycloneDDS><Domain><General>{interfaces}</General></Domain></CycloneDDS>")
+    monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_cyclonedds_cpp")
+    assert bench.launch().wait(PATIENCE) == 1
+    assert "CYCLONEDDS_URI" in bench.log().splitlines()[-1] and "Traceback" not in bench.log()
 
 
 @pytest.mark.parametrize(

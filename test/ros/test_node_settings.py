@@ -1,16 +1,24 @@
 import math
+from pathlib import Path
 
 import pytest
 import yaml
 
+from g1_inertial_encoder.core.errors import SetupError
 from g1_inertial_encoder.core.share import share_path
-from g1_inertial_encoder.ros.settings import PARAMETERS, NodeSettings, SetupError
+from g1_inertial_encoder.ros.settings import PARAMETERS, NodeSettings, unknown_parameters
 
 
 def test_the_parameter_file_holds_the_defaults():
     values = yaml.safe_load(share_path("config", "odometry.yaml").read_text())["/**"]["ros__parameters"]
     assert set(PARAMETERS) - set(values) == {"bag", "speed", "loop"}
     assert NodeSettings.of(values) == NodeSettings()
+
+
+def test_a_parameter_file_of_format_1_still_opens():
+    stored = Path(__file__).parents[1] / "data" / "format1" / "odometry.yaml"
+    values = yaml.safe_load(stored.read_text())["/**"]["ros__parameters"]
+    assert NodeSettings.of(values) == NodeSettings() and not unknown_parameters(values)
 
 
 def test_a_whole_number_is_taken_for_a_rate():

@@ -11,9 +11,10 @@ from g1_inertial_encoder.core.encoder.model import TOKEN_INPUTS
 from g1_inertial_encoder.core.encoder.transport import AXES, RATE, RELATIVE_POSITION, RELATIVE_VELOCITY
 from g1_inertial_encoder.core.share import share_path
 from g1_inertial_encoder.training import scoring
-from g1_inertial_encoder.training.examples import Variation, make_example
+from g1_inertial_encoder.training.examples import make_example
 from g1_inertial_encoder.training.network.encoder import Architecture, Network
 from g1_inertial_encoder.training.network.views import VIEWS
+from g1_inertial_encoder.training.sensing import Variation
 from g1_inertial_encoder.training.sources import read_takes
 from g1_inertial_encoder.training.study.ablations import ABLATIONS
 from g1_inertial_encoder.training.trainer import Trainer

@@ -6,8 +6,9 @@ from g1_inertial_encoder.core.body.g1 import G1_JOINTS
 from g1_inertial_encoder.core.body.sites import FEET
 from g1_inertial_encoder.core.encoder.transport import FORCE, RATE, RELATIVE_POSITION, RELATIVE_VELOCITY
 from g1_inertial_encoder.training.batches import ROW_TOKENS, Batches, mirrored
-from g1_inertial_encoder.training.examples import Variation, make_example
+from g1_inertial_encoder.training.examples import make_example
 from g1_inertial_encoder.training.motion.clips import HumanMotion, RobotMotion
+from g1_inertial_encoder.training.sensing import Variation
 from g1_inertial_encoder.training.takes import HumanTake, RobotTake
 
 TIME = np.arange(0, 5, 1 / 60)
@@ -57,7 +58,7 @@ def test_mirroring_an_example_equals_mirroring_the_robot():
 
 def test_randomised_batches_are_finite_and_count_each_examples_history_from_zero():
     rng, take = np.random.default_rng(0), robot()
-    batch = Batches(lambda: make_example(take, Variation.draw(rng, "g1"), rng, 0, 4), 2, rng).next()
+    batch = Batches(lambda: make_example(take, Variation.draw(rng, "g1", 0.3), rng, 0, 4), 2, rng).next()
     assert all(np.isfinite(column).all() and column.shape[:2] == (2, ROW_TOKENS) for column in vars(batch).values())
     assert not batch.history[:, 0].any()
     assert ((np.diff(batch.history) == 1) | (batch.history[:, 1:] == 0)).all()

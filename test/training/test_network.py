@@ -2,12 +2,14 @@ import numpy as np
 import pytest
 import torch
 
-from g1_inertial_encoder.core.encoder.model import SLOW_ERROR_SECONDS, TOKEN_INPUTS, Encoder, shipped_model
+from g1_inertial_encoder.core.encoder.model import SLOW_ERROR_SECONDS, TOKEN_INPUTS, Encoder
+from g1_inertial_encoder.core.encoder.onnx_file import model_path
 from g1_inertial_encoder.core.encoder.tokenizer import Token
 from g1_inertial_encoder.core.share import share_path
 from g1_inertial_encoder.training import export, filtering
-from g1_inertial_encoder.training.examples import Example, Variation, make_example
+from g1_inertial_encoder.training.examples import Example, make_example
 from g1_inertial_encoder.training.network.encoder import Architecture, Network
+from g1_inertial_encoder.training.sensing import Variation
 from g1_inertial_encoder.training.sources import read_takes
 
 
@@ -25,7 +27,7 @@ def run(network, example):
 @pytest.mark.parametrize("trained", [True, False])
 def test_stepping_the_onnx_file_equals_the_torch_model_over_a_whole_sequence(walk, trained, tmp_path):
     torch.manual_seed(0)
-    network, path = export.load(shipped_model())[0], shipped_model()
+    network, path = export.load(model_path("encoder"))[0], model_path("encoder")
     if not trained:
         network, path = Network(Architecture(width=32)), tmp_path / "new.onnx"
         export.export(network, path, None, {})
@@ -46,14 +48,14 @@ def test_a_model_file_gives_back_the_weights_that_went_in(tmp_path):
 
 
 def test_examples_that_share_a_row_do_not_see_each_other(walk):
-    network, second = export.load(shipped_model())[0], walk.part(30, 20)
+    network, second = export.load(model_path("encoder"))[0], walk.part(30, 20)
     alone, together = run(network, second), run(network, Example.join([walk[:20], second]))
     torch.testing.assert_close(together.velocities[-1][:, 20:], alone.velocities[-1], atol=1e-3, rtol=0)
     torch.testing.assert_close(together.embedding[:, 20:], alone.embedding, atol=1e-3, rtol=0)
 
 
 def test_absent_sites_and_hidden_channels_have_no_say(walk):
-    network, worn = export.load(shipped_model())[0], Example.join([walk[:10], walk[10:20]])
+    network, worn = export.load(model_path("encoder"))[0], Example.join([walk[:10], walk[10:20]])
     worn.present[:, 1:4] = worn.known[:] = 0
     before = run(network, worn)
     worn.token[..., 1:4] += 1

@@ -84,4 +84,5 @@ class JointErrors:
 
     def to_parameters(self, jacobian: np.ndarray) -> np.ndarray:
         """From a Jacobian to each signal's coefficient, (..., 4, joints), to one to the joints' parameters."""
-        return jacobian.reshape(*jacobian.shape[:-2], -1) @ self._selection.T
+        in_rows = jacobian.reshape(-1, self._selection.shape[1])
+        return (in_rows @ self._selection.T).reshape(*jacobian.shape[:-2], -1)

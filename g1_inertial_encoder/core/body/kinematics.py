@@ -13,10 +13,13 @@ from g1_inertial_encoder.core.body.profile import DEFAULT_BODY, Profile, read_pr
 from g1_inertial_encoder.core.body.sites import FEET, SITES
 from g1_inertial_encoder.core.errors import BodyError, InputError
 
+_ROOT = np.eye(3, 4, 1)
 
-def load_body(name: str | Path = DEFAULT_BODY) -> Body:
-    """A shipped body by its name, or the body of a profile file."""
-    return Body(read_profile(name))
+
+def load_body(name: str | Path = DEFAULT_BODY, imu_frame: str | None = None) -> Body:
+    """A shipped body by its name, or the body of a profile file. `imu_frame` names another link for its IMU."""
+    profile = read_profile(name)
+    return Body(replace(profile, imu_frame=imu_frame or profile.imu_frame))
 
 
 class Body:
@@ -27,6 +30,7 @@ class Body:
         self._model = _reduced_model(profile)
         self._data = self._model.createData()
         self.joint_names: tuple[str, ...] = tuple(self._model.names)[1:]
+        self.joint_limits = np.array([self._model.lowerPositionLimit, self._model.upperPositionLimit])
         self.present = np.array([site == "pelvis" or site in profile.sites for site in SITES])
 
         neutral = np.array([profile.neutral_pose.get(name, 0.0) for name in self.joint_names])
@@ -45,6 +49,7 @@ class Body:
         # Every site has the axes forward, left and up in the neutral pose, on any body.
         forward, up = np.array(profile.forward), np.array([0.0, 0.0, 1.0])
         axes = base.rotation @ np.column_stack([forward, np.cross(up, forward), up])
+        self.upright_axes: np.ndarray = imu.rotation.T @ axes  # as columns, in the IMU's frame
         site_joints = np.zeros(len(SITES), int)
         in_joint = np.tile(pin.SE3(axes, imu.translation).homogeneous, (len(SITES), 1, 1))
         for name, site in profile.sites.items():
@@ -56,29 +61,53 @@ class Body:
         self.moved_by = np.array([[j in self._model.supports[int(k)] for j in joints] for k in site_joints], float)
         left, right = (self.moved_by[foot].nonzero()[0].tolist() for foot in FEET)
         self.leg_joints: list[int] = sorted({*left, *right})
+        self.leg_joint_names = tuple(self.joint_names[joint] for joint in self.leg_joints)
         self.joint_kinds: list[list[int]] = [sorted({*pair}) for pair in zip(left, right)]  # from hip to ankle
         self._imu_screw = imu.inverse().action
         sites_from_joints = np.zeros((self._model.njoints, 4, 4, len(SITES)))
         sites_from_joints[site_joints, :, :, np.arange(len(SITES))] = in_joint[:, [3, 0, 1, 2]]
         self._sites_from_joints = sites_from_joints.reshape(4 * self._model.njoints, -1)
+        self._feet_from_joints = np.concatenate([sites_from_joints[..., foot] for foot in FEET], axis=2).reshape(-1, 8)
 
     def site_poses(self, joints: np.ndarray) -> np.ndarray:
         """(n, joints) angles -> (n, 12, 3, 4) poses [rotation | position] in the IMU's frame."""
+        poses = self._in_imu(joints, self._sites_from_joints).reshape(-1, 3, 4, len(SITES))
+        poses[:, :, 3] += self._imu_from_root[:, 3:]
+        return poses.transpose(0, 3, 1, 2)
+
+    def feet_poses(self, joints: np.ndarray) -> np.ndarray:
+        """(n, joints) angles -> (n, 3, 8): the left foot's pose in the IMU's frame, and the right one's beside it."""
+        poses = self._in_imu(joints, self._feet_from_joints)
+        poses[:, :, 3::4] += self._imu_from_root[:, 3:]
+        return poses
+
+    def _in_imu(self, joints: np.ndarray, from_joints: np.ndarray) -> np.ndarray:
+        """(n, 3, columns) on the IMU's axes, with positions still counted from the root."""
         # With a total mass of 1, the static regressor is every joint's [position | rotation]: one call a sample.
         regressor, model, data = pin.computeStaticRegressor, self._model, self._data
         placements = np.empty((len(joints), 3, 4 * model.njoints))
-        placements[:, :, :4] = np.eye(3, 4, 1)  # the root, which the regressor leaves out
+        placements[:, :, :4] = _ROOT  # which the regressor leaves out
         for row, angles in zip(placements[:, :, 4:], joints):
             row[:] = regressor(model, data, angles)
-        in_root = placements.reshape(-1, 4 * model.njoints) @ self._sites_from_joints
-        poses = (self._imu_from_root[:, :3] @ in_root.reshape(-1, 3, 4 * len(SITES))).reshape(-1, 3, 4, len(SITES))
-        poses[:, :, 3] += self._imu_from_root[:, 3:]
-        return poses.transpose(0, 3, 1, 2)
+        in_root = placements.reshape(-1, 4 * model.njoints) @ from_joints
+        return self._imu_from_root[:, :3] @ in_root.reshape(len(joints), 3, -1)
 
     def joint_screws(self, joints: np.ndarray) -> np.ndarray:
         """(n, joints) angles -> (n, 2, 3, joints): each joint's linear and angular motion at the IMU, per radian."""
         in_root = np.array([pin.computeJointJacobians(self._model, self._data, angles) for angles in joints])
         return (self._imu_screw @ in_root).reshape(len(joints), 2, 3, -1)
+
+    def link_poses(self, link: str, joints: np.ndarray) -> np.ndarray | None:
+        """(n, joints) angles -> (n, 3, 4) a link's poses in the IMU's frame, or None if there is no such link."""
+        joint = _link_joints(self._model).get(link)
+        if joint is None:
+            return None
+        in_joint = self._model.frames[self._model.getFrameId(link, pin.BODY)].placement.homogeneous
+        from_joints = np.zeros((self._model.njoints, 4, 4))
+        from_joints[joint] = in_joint[[3, 0, 1, 2]]
+        poses = self._in_imu(joints, from_joints.reshape(-1, 4))
+        poses[:, :, 3] += self._imu_from_root[:, 3]
+        return poses
 
     def with_joints(self, available: Iterable[str]) -> Body:
         """This body without the sites that the available joints do not determine. The legs cannot be spared."""

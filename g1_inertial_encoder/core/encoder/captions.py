@@ -78,8 +78,8 @@ class Captioner:
 
     def caption(self, read: ReadToken) -> Caption | None:
         """The caption that falls due with this token, if one does."""
-        if not self._vocabulary or read.count % _TOKENS_PER_CAPTION or read.count == _TOKENS_PER_CAPTION:
+        if not self._vocabulary or read.number % _TOKENS_PER_CAPTION or read.number == _TOKENS_PER_CAPTION:
             return None
         end = read.window.stamp[-1]
-        start = end - TOKEN_SPAN * min(read.count, SUMMARY_TOKENS)
+        start = end - TOKEN_SPAN * min(read.number, SUMMARY_TOKENS)
         return self._vocabulary.caption(start, end, read.reading.embedding)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,21 +13,26 @@ from g1_inertial_encoder.core.body.joint_errors import JointErrors, JointSignals
 from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.encoder.model import Encoder, Reading
 from g1_inertial_encoder.core.encoder.tokenizer import Token, Tokenizer
-from g1_inertial_encoder.core.encoder.transport import transport
+from g1_inertial_encoder.core.encoder.transport import thinned, transport
 from g1_inertial_encoder.core.rotations import skew
-from g1_inertial_encoder.core.strapdown import InertialTrack, own_attitude
+from g1_inertial_encoder.core.stages import Staged
+from g1_inertial_encoder.core.strapdown import InertialTrack
 
-_FINEST_KINEMATICS = 0.0065  # s
+_BACKGROUND = ThreadPoolExecutor(1, "encoder")  # its thread starts on first use
 
 
 class ReadToken(NamedTuple):
-    reading: Reading
+    pending: Future[Reading]
     token: Token
-    count: int  # of the tokens since the encoder's memory began, this one included
+    number: int  # from 1, since the encoder's memory began
     samples: InertialTrack  # all that the token spans, with one more at each end
     window: InertialTrack  # those of them that were used
     signals: JointSignals  # of the window
     calibration: Calibration  # that was taken out of the window
+
+    @property
+    def reading(self) -> Reading:
+        return self.pending.result()
 
     def own_velocity(self, body: Body) -> tuple[float, np.ndarray]:
         """The stamp of the token's last knot, and the base's velocity then by the encoder, with no filter."""
@@ -47,49 +54,48 @@ class TokenReader:
         self._pieces = [first]  # the samples that the next token needs, so far
         self._tokenizer: Tokenizer | None = None
         self._signals: JointSignals | None = None
+        self._pending: Future[Reading] | None = None
         encoder.reset()
 
-    @property
-    def up(self) -> np.ndarray | None:
-        return self._tokenizer.up if self._tokenizer else self._first_up
-
-    @property
-    def token_end(self) -> float:
-        """The time that the next token reaches to."""
-        return self._tokenizer.end if self._tokenizer else np.inf
+    def end_of(self, count: int) -> float:
+        """The time that the token of this count reaches to."""
+        return self._tokenizer.end_of(count) if self._tokenizer else np.inf
 
     def add(self, track: InertialTrack) -> None:
         self._pieces.append(track)
         if not self._tokenizer:
-            two = InertialTrack.join(self._pieces)[:2]
-            attitude = own_attitude(two)
-            self._tokenizer = Tokenizer(two.time[1], self.up if attitude is None else two.rotation[1] @ attitude[2])
+            self._tokenizer = Tokenizer(track.time[0], self._first_up)
 
-    def read(self, calibration: Calibration) -> ReadToken | None:
-        """The next token, if all its samples are here."""
-        tokenizer = self._tokenizer
-        if not tokenizer or self._pieces[-1].time[-1] <= tokenizer.end:
-            return None
-        held = InertialTrack.join(self._pieces)
+    def read(self, calibration: Calibration, in_background: bool = False) -> Staged[ReadToken]:
+        """The next token. Two samples past its end must be here, as transport needs one more on each side.
+
+        The encoder's step cannot be cut into stages, so a control loop has it run `in_background`.
+        """
+        tokenizer, held = self._tokenizer, InertialTrack.join(self._pieces)
+        assert tokenizer
         rows = tokenizer.rows(held.time)
-        if rows.stop >= len(held):  # transport needs one more sample on each side
-            return None
+        self._pieces = [held[held.time.searchsorted(tokenizer.start_of(tokenizer.count + 2), side="right") - 2 :]]
         samples = held[rows.start - 1 : rows.stop + 1]
-        window = _thinned(samples)
+        window = thinned(samples)[1]
 
         self._signals = joint_signals(window, self._signals)
         poses = self._body.site_poses(window.joints - self._joint_errors.of(self._signals.values, calibration))
+        yield
+
         mounting = calibration.imu_from_nominal
         motion = transport(window.time, window.rotation @ mounting, window.accel @ mounting, poses)
         token = tokenizer.pool(window.time[1:-1], motion)
-        reading = self._encoder.step(token, self._body.present, kinematic=True, has_torque=bool(window.torque.any()))
-
-        self._pieces = [held[tokenizer.rows(held.time).start - 1 :]]
+        step = partial(
+            self._encoder.step, token, self._body.present, kinematic=True, has_torque=bool(window.torque.any())
+        )
+        if self._pending:
+            self._pending.result()  # the encoder's memory takes the tokens in order
+        self._pending = reading = _BACKGROUND.submit(step) if in_background else _done(step())
+        yield
         return ReadToken(reading, token, tokenizer.count, samples, window, self._signals, calibration)
 
 
-def _thinned(samples: InertialTrack) -> InertialTrack:
-    """Kinematics are costly, and gain nothing from samples closer than this. The IMU's integrals keep them all."""
-    count = len(samples)
-    stride = int(_FINEST_KINEMATICS * count / (samples.time[-1] - samples.time[0]))
-    return samples if stride < 2 else samples[np.array([0, *range(1, count - 2, stride), count - 2, count - 1])]
+def _done(reading: Reading) -> Future[Reading]:
+    future: Future[Reading] = Future()
+    future.set_result(reading)
+    return future

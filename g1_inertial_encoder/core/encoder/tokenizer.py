@@ -46,24 +46,22 @@ class Tokenizer:
         self._start = start
         self._tracker, self.up = UpTracker(up), up
 
-    @property
-    def start(self) -> float:
-        """Of the next token."""
-        return self._start + self.count * TOKEN_SPAN
+    def start_of(self, count: int) -> float:
+        """Of the token with this count, from 1."""
+        return self._start + (count - 1) * TOKEN_SPAN
 
-    @property
-    def end(self) -> float:
-        """Of the next token's last triangle."""
-        return self.start + TOKEN_SPAN + KNOT_SPAN
+    def end_of(self, count: int) -> float:
+        """Of its last triangle."""
+        return self.start_of(count) + TOKEN_SPAN + KNOT_SPAN
 
     def rows(self, time: np.ndarray) -> slice:
         """The samples that the next token needs. The slice ends past `time` while some are still to come."""
-        first, last = time.searchsorted((self.start, self.end), side="right")
+        first, last = time.searchsorted((self.start_of(self.count + 1), self.end_of(self.count + 1)), side="right")
         return slice(first - 1, last + 1)
 
     def pool(self, time: np.ndarray, motion: np.ndarray) -> Token:
         """The next token, from its `rows` of the transported motion."""
-        weights = pooling_weights(time - self.start)
+        weights = pooling_weights(time - self.start_of(self.count + 1))
         pooled = (weights @ motion.reshape(len(time), -1)).reshape(KNOTS, *motion.shape[1:])
         self.up = self._tracker.update(pooled[:, :, FORCE, 0].sum(axis=0) / KNOTS)
         level = level_axes(pooled[-1, :, AXES, 0], self.up)

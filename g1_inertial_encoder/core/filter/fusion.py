@@ -1,138 +1,254 @@
-"""Runs the filter: starts it, guards it from bad readings, and carries it across breaks."""
+"""Runs the filter: it decides when to propagate, and which measurements to take."""
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
+from typing import Iterator
 
 import numpy as np
 
 from g1_inertial_encoder.core.body.calibration import Calibration
-from g1_inertial_encoder.core.body.joint_errors import JointErrors
+from g1_inertial_encoder.core.body.joint_errors import JointErrors, JointSignals, joint_signals
 from g1_inertial_encoder.core.body.kinematics import Body
-from g1_inertial_encoder.core.body.sites import FEET
+from g1_inertial_encoder.core.encoder.frames import LONE_STEP
 from g1_inertial_encoder.core.encoder.reader import ReadToken
-from g1_inertial_encoder.core.encoder.tokenizer import Token
-from g1_inertial_encoder.core.encoder.transport import RELATIVE_POSITION
+from g1_inertial_encoder.core.encoder.stance import Frames
+from g1_inertial_encoder.core.encoder.stance_model import Stance
 from g1_inertial_encoder.core.filter import prior
-from g1_inertial_encoder.core.filter.kalman import KalmanFilter
-from g1_inertial_encoder.core.filter.measurements.encoder_reading import calibration_jacobian, encoder_reading
+from g1_inertial_encoder.core.filter.base import Base
+from g1_inertial_encoder.core.filter.correction import Correction
+from g1_inertial_encoder.core.filter.flooring import Flooring, lowest_if_lying
+from g1_inertial_encoder.core.filter.increments import Increments, increments, turn_sigma_across
+from g1_inertial_encoder.core.filter.kalman import KalmanFilter, Measurement
+from g1_inertial_encoder.core.filter.learned import Learned
+from g1_inertial_encoder.core.filter.measurements.encoder_reading import (
+    calibration_jacobian,
+    coasting_variance,
+    encoder_reading,
+)
+from g1_inertial_encoder.core.filter.measurements.foothold import foothold
 from g1_inertial_encoder.core.filter.measurements.imu_quaternion import imu_quaternion
-from g1_inertial_encoder.core.filter.output import Output
-from g1_inertial_encoder.core.filter.propagation import Increments, predict
-from g1_inertial_encoder.core.filter.state import Error
+from g1_inertial_encoder.core.filter.origin import Origin, moved
+from g1_inertial_encoder.core.filter.output import LONGEST_COAST
+from g1_inertial_encoder.core.filter.planting import Planting
+from g1_inertial_encoder.core.filter.propagation import predict
+from g1_inertial_encoder.core.filter.saved_start import CONTRADICTED, SavedStart, learned_by
+from g1_inertial_encoder.core.filter.state import Error, State
+from g1_inertial_encoder.core.filter.supports import Points, supports
 from g1_inertial_encoder.core.filter.tuning import Tuning
-from g1_inertial_encoder.core.health.breaks import Break
+from g1_inertial_encoder.core.health.clipping import CLIPPING
+from g1_inertial_encoder.core.health.inspector import BAD_QUATERNION, Inspector
 from g1_inertial_encoder.core.health.monitor import Monitor
-from g1_inertial_encoder.core.rotations import EYE, level_axes
-from g1_inertial_encoder.core.states import States
-from g1_inertial_encoder.core.strapdown import InertialTrack, own_attitude
+from g1_inertial_encoder.core.levelling import Level
+from g1_inertial_encoder.core.rotations import to_matrix
+from g1_inertial_encoder.core.stages import Staged
+from g1_inertial_encoder.core.strapdown import quaternion_is_live
 
-_TOKENS_BEFORE_FILTER, _TOKENS_BEFORE_OUTPUT = 2, 5
+_TOKENS_PER_CHECK = 4  # of a saved calibration
+_UNKNOWN_FRAME = 1.0  # rad
+_FRAME_MEMORY = 0.8  # s: enough for a token that is about to fall due, with a gap in it
 
 
 class Fusion:
-    def __init__(self, body: Body, rate: float, tuning: Tuning) -> None:
-        self._body, self._rate, self._tuning = body, rate, tuning
+    def __init__(self, body: Body, first: Frames, level: Level, saved: Learned | None, tuning: Tuning) -> None:
+        """`first` is one frame, and `level.up` is in the gyro frame."""
+        self._body, self._tuning = body, tuning
         self._joint_errors, self._monitor = JointErrors(body), Monitor()
+        self.inspector = Inspector(body)
+        self._alignment = prior.alignment(body)
         self._walk_variances = prior.walk_variances(body, tuning)
-        self.filter: KalmanFilter | None = None
-        self._output: Output | None = None
-        self._tokens = 0
-        self._knows_quaternion_frame = False
+        state = prior.first_state(body, first[0], level.up, saved.calibration if saved else Calibration.ideal(body))
+        self._filter = KalmanFilter(state, prior.first_covariance(body, tuning, level.by_quaternion))
+        self._start = state.position
+        self._saved_start = SavedStart(self._filter, saved, tuning) if saved else None
+        self._planting, self._flooring = Planting(tuning), Flooring(body, tuning)
+        self._begin_stream(first)
 
     @property
-    def calibration(self) -> Calibration:
-        return self.filter.state.calibration if self.filter else Calibration.ideal(self._body)
+    def state(self) -> State:
+        return self._filter.state
 
-    def follow(self, track: InertialTrack) -> list[States]:
-        """The states that fall due in samples after the last token."""
-        monitor = self._monitor
-        return [self._output.follow(track, monitor.status, monitor.reason)] if self._output and len(track) else []
+    @property
+    def learned(self) -> Learned:
+        return learned_by(self._filter, self._body)
 
-    def correct(self, read: ReadToken, unfused: InertialTrack) -> None:
-        self._tokens += 1
-        if self._tokens < _TOKENS_BEFORE_FILTER:
-            return
-        orientation, monitor, tuning = own_attitude(read.window), self._monitor, self._tuning
-        if self.filter is None:
-            state = prior.first_state(read.window[-1], read.token.level, self.calibration)
-            covariance = prior.first_covariance(self._body, tuning, orientation is not None)
-            self.filter = KalmanFilter(state, covariance, tuning.outlier_gate)
-        kalman = self.filter
-        self._propagate(kalman, unfused[unfused.time <= read.window.time[-1]])
-        before = kalman.state
+    @property
+    def warnings(self) -> list[str]:
+        """What is wrong with the robot or its settings, as far as is known now."""
+        is_contradicted = self._saved_start and self._saved_start.is_contradicted
+        found = self.inspector.finding, BAD_QUATERNION * self.inspector.blames_quaternion
+        return [warning for warning in (*found, CONTRADICTED * bool(is_contradicted)) if warning]
 
-        if monitor.imu_frozen(read.window):
-            kalman.inflate(Error.VELOCITY, 1.0)
-            kalman.inflate(Error.ATTITUDE, 0.1)
-        elif monitor.joints_frozen(read.window):
-            kalman.inflate(Error.VELOCITY, 0.1)
-        else:
+    def follow(self, new_frames: Frames, stops: list[tuple[float, ReadToken | None]]) -> Iterator[Correction | None]:
+        """Step to each of these times, and take any token there. The frames reach from now to the last of them.
+
+        Gives the correction of each step, with pauses between.
+        """
+        frames = self._with(new_frames)
+        first = at = len(frames) - len(new_frames)
+        motion, points = self._motion(new_frames) if len(new_frames) > 1 else (None, None)
+        yield None
+        for time, token in stops:
+            stop, predicted, was_planted = int(frames.time.searchsorted(time)), self.state, self._planting.is_planted
+            if motion and points and stop > at:
+                predicted = yield from self._advance(
+                    motion[at - first : stop - first], points[stop - first - 1], frames[stop]
+                )
+            if token:
+                yield None
+                yield from self._take_token(token, frames[frames.time.searchsorted(token.samples.time[0]) : stop + 1])
+            yield self.correction(predicted, was_planted, token)
+            at = stop
+
+    def correction(
+        self, predicted: State | None = None, was_planted: bool = False, token: ReadToken | None = None
+    ) -> Correction:
+        """From the state as it was predicted to the present one."""
+        state, monitor = self.state, self._monitor
+        predicted, base = predicted or state, Base(state, self._body.imu_in_base)
+        covariance = base.covariance(self._filter.covariance, self._tuning, monitor.inflation, self._start)
+        plant_shift = None
+        if was_planted and self._planting.is_planted:
+            plant_shift = np.append(state.plant - predicted.plant, state.plant_heading - predicted.plant_heading)
+        return Correction(predicted, state, base, covariance, plant_shift, monitor.status, monitor.reason, token)
+
+    def move_origin(self, origin: Origin) -> None:
+        self._filter.propagate(*moved(self.state, self._body, origin))
+        self._start = self.state.position
+        self._flooring.forget_stretch()
+
+    def _take_token(self, read: ReadToken, frames: Frames) -> Staged[None]:
+        """`frames` reach from the token's start until now."""
+        kalman, inspector, was_faulty = self._filter, self.inspector, bool(self.inspector.finding)
+        up = kalman.state.odom_from_gyro[2]
+        inspector.look(read.token, frames, up, kalman.state.gyro_bias, self._monitor.has_doubts)
+        yield
+        if inspector.finding:
+            self._doubt_the_pose(inspector.freezes.of_imu, inspector.freezes.of_joints)
+        elif was_faulty:
+            self._doubt_what_was_learned()
+        if not (inspector.freezes.of_imu or inspector.freezes.of_joints):
             to_calibration = calibration_jacobian(read, self._body, self._joint_errors)
-            distance = kalman.update(*encoder_reading(kalman.state, read, to_calibration, tuning))
-            if monitor.keeps_rejecting(distance < tuning.outlier_gate):
-                kalman.inflate(Error.VELOCITY, 0.1)
-                kalman.inflate(Error.TILT, 0.02)
-                kalman.inflate(Error.GYRO_BIAS, 0.3 * np.array(tuning.gyro_bias_sigma))
-                kalman.inflate(Error.ACCEL_BIAS, 0.3 * tuning.accel_bias_sigma)
-        if orientation is not None:
-            self._take_quaternion(kalman, orientation)
-
-        if self._output is None and self._tokens >= _TOKENS_BEFORE_OUTPUT:
-            self._output = self._begin_odom(kalman, read.token)
-            before = kalman.state
-        self._monitor.judge(np.sqrt(kalman.covariance[Error.VELOCITY, Error.VELOCITY].trace()))
-        if self._output:
-            self._output.take_correction(before, kalman.state, kalman.covariance, monitor.disagreement)
-
-    def resume(self, window: InertialTrack, first: InertialTrack, interruption: Break) -> None:
-        """Carry the filter from the end of `window` to the sample `first`, with a wider covariance."""
-        kalman = self.filter
-        if kalman:
-            self._propagate(kalman, window)
-            kalman.state, self._knows_quaternion_frame = replace(kalman.state, now=first), False
-            kalman.inflate(Error.VELOCITY, interruption.velocity_sigma)
-            kalman.inflate(Error.TILT, min(interruption.turn_sigma, 0.3))
-            kalman.inflate(Error.HEADING, interruption.turn_sigma)
-            self._monitor.complain(interruption.cause)
-            self._monitor.judge(np.sqrt(kalman.covariance[Error.VELOCITY, Error.VELOCITY].trace()))
-            if self._output:
-                self._output.take_correction(kalman.state, kalman.state, kalman.covariance, self._monitor.disagreement)
-
-    def _propagate(self, kalman: KalmanFilter, track: InertialTrack) -> None:
-        track, tuning = track[track.time >= kalman.state.now.time], self._tuning
-        if len(track) < 2:
-            return
-        steps = np.diff(track.time)[:, None]
-        # What happened between two samples is unknown, the more so the further apart they are in time and value.
-        aliasing = (tuning.roughness * steps * np.diff(track.accel, axis=0)) ** 2
-        scale_noise = tuning.gyro_noise_per_rate**2 * (track.gyro[-1] @ track.gyro[-1])
-        increments = Increments(
-            step=steps[:, 0],
-            integrals=np.diff(track.integrals, axis=0),
-            velocity_variance=steps * tuning.velocity_walk**2 + aliasing,
-            turn_variance=steps * (np.square(tuning.gyro_noise) + scale_noise),
+            yield
+            self._take_reading(read, frames, to_calibration)
+        if not inspector.finding:
+            self._take_footing(read, frames)
+            if self._saved_start and read.number % _TOKENS_PER_CHECK == 0:
+                self._saved_start.check(kalman, self._body)
+        self._monitor.judge(
+            frames, inspector, math.hypot(*kalman.state.velocity), kalman.variance(Error.VELOCITY) ** 0.5
         )
-        kalman.propagate(*predict(kalman.state, increments, track[-1], self._walk_variances))
 
-    def _take_quaternion(self, kalman: KalmanFilter, orientation: np.ndarray) -> None:
-        measurement = imu_quaternion(kalman.state, orientation, self._tuning)
-        if not self._knows_quaternion_frame or abs(measurement.residual[2]) > self._tuning.quaternion_jump:
-            kalman.state = replace(kalman.state, quaternion_frame=orientation @ kalman.state.attitude.T)
-            kalman.forget(Error.QUATERNION_FRAME, 10.0)
-            measurement, self._knows_quaternion_frame = imu_quaternion(kalman.state, orientation, self._tuning), True
-        kalman.update(*measurement)
+    def _take_reading(self, read: ReadToken, frames: Frames, to_calibration: np.ndarray) -> None:
+        kalman, tuning = self._filter, self._tuning
+        coasting = coasting_variance(kalman.state, read, frames)
+        measurement = encoder_reading(kalman.state, read, to_calibration, coasting, tuning)
+        distance = self._update(measurement, tuning.outlier_gate)
+        if not self._monitor.is_off_feet:
+            self.inspector.look_at_innovation(read, measurement.residual[:3])
+        if self._monitor.keeps_rejecting(distance < tuning.outlier_gate):
+            kalman.inflate(Error.VELOCITY, tuning.doubted_velocity)
+            kalman.inflate(Error.TILT, tuning.doubted_tilt)
+            kalman.inflate(Error.GYRO_BIAS, tuning.doubted_bias_share * np.array(tuning.gyro_bias_sigma))
+            kalman.inflate(Error.ACCEL_BIAS, tuning.doubted_bias_share * tuning.accel_bias_sigma)
 
-    def _begin_odom(self, kalman: KalmanFilter, token: Token) -> Output:
-        """On the floor under the base, with its heading, which is known from then on: it defines `odom`."""
-        state, imu_in_base = kalman.state, self._body.imu_in_base
-        base = state.attitude @ state.calibration.imu_from_nominal @ imu_in_base[:3, :3].T
-        turn = level_axes(base, EYE[2])
-        transition = np.eye(state.error_size)
-        transition[Error.ATTITUDE, Error.ATTITUDE] = transition[Error.VELOCITY, Error.VELOCITY] = turn
-        transition[Error.HEADING] = transition[Error.POSITION] = 0.0
-        state = replace(state, odom_from_gyro=turn @ state.odom_from_gyro, velocity=turn @ state.velocity)
-        kalman.propagate(state, transition, np.zeros_like(transition))
+    def _take_footing(self, read: ReadToken, frames: Frames) -> None:
+        kalman = self._filter
+        self._planting.take(kalman, frames)
+        if not self._planting.is_planted:
+            self._flooring.take(kalman, frames)
+        if self._monitor.is_off_feet and (lowest := lowest_if_lying(read.token, self._body.present)) is not None:
+            self._flooring.lie_down(kalman, lowest)
+
+    def _update(self, measurement: Measurement, gate: float = math.inf, spared: np.ndarray | None = None) -> float:
+        """An update by the legs, whose effect on the velocity tells how well they agree with the IMU."""
+        kalman = self._filter
+        velocity, variance = kalman.state.velocity, kalman.variance(Error.VELOCITY)
+        distance = kalman.update(*measurement, gate, spared)
+        self._monitor.consistency.add(kalman.state.velocity - velocity, variance - kalman.variance(Error.VELOCITY))
+        return distance
+
+    def _doubt_the_pose(self, imu_is_frozen: bool, joints_are_frozen: bool) -> None:
+        """For one token under a fault."""
+        kalman, tuning = self._filter, self._tuning
+        self._planting.lift()
+        kalman.inflate(Error.POSITION, tuning.fault_shift)
+        kalman.inflate(Error.HEADING, tuning.fault_turn)
+        if imu_is_frozen:
+            kalman.inflate(Error.VELOCITY, tuning.velocity_sigma)
+            kalman.inflate(Error.ATTITUDE, tuning.tilt_sigma_without_quaternion)
+        elif joints_are_frozen:
+            kalman.inflate(Error.VELOCITY, tuning.doubted_velocity)
+
+    def _doubt_what_was_learned(self) -> None:
+        """A fault has ended, and the biases and the calibration may have soaked some of it up."""
+        sigmas = np.sqrt(prior.first_covariance(self._body, self._tuning).diagonal())
+        for part in (Error.TILT, Error.GYRO_BIAS, Error.ACCEL_BIAS, Error.CALIBRATION):
+            self._filter.inflate(part, sigmas[part])
+
+    def resume(self, first: Frames, cause: str) -> Correction:
+        """Go on at the frame `first`, after a break in which nothing is known."""
+        kalman, tuning = self._filter, self._tuning
+        state = kalman.state
+        seconds = first.time[0] - state.now.time
+        position = state.position + (seconds <= LONGEST_COAST) * seconds * state.velocity
+        kalman.state = replace(state, now=first[0], position=position, foothold=np.zeros(3))
+
+        seconds = min(seconds, tuning.longest_break)
+        turn_sigma = turn_sigma_across(seconds, quaternion_is_live(state.now.orientation, first.orientation[0]), tuning)
+        kalman.inflate(Error.TILT, min(turn_sigma, tuning.tilt_sigma_without_quaternion))
+        kalman.inflate(Error.HEADING, turn_sigma)
+        kalman.inflate(Error.VELOCITY, tuning.velocity_sigma)
+        kalman.inflate(Error.POSITION, tuning.break_speed * seconds)
+        kalman.forget(Error.FOOTHOLD, 0.0)
+        self._begin_stream(first)
+        self._monitor.complain(cause)
+        self._planting.lift()
+        return self.correction()
+
+    def _begin_stream(self, first: Frames) -> None:
+        self._frames = first  # the recent ones
+        self._signals: JointSignals | None = None
         self._knows_quaternion_frame = False
-        imu_height = self._body.profile.sole_depth - token.values[-1, 2, RELATIVE_POSITION, FEET].min()
-        return Output(state, imu_in_base, self._rate, imu_height - base[2] @ imu_in_base[:3, 3], self._tuning)
+
+    def _motion(self, frames: Frames) -> tuple[Increments, Points]:
+        self._signals = joint_signals(frames, self._signals, causal=True)
+        points, handovers = supports(frames, self._signals, self._body, self._joint_errors)
+        return increments(frames, handovers, self._tuning), points
+
+    def _with(self, new_frames: Frames) -> Frames:
+        """The recent frames, and then these, of which the first is the last of those."""
+        oldest = self._frames.time.searchsorted(self.state.now.time - _FRAME_MEMORY)
+        self._frames = Frames.join([self._frames[oldest:-1], new_frames])
+        return self._frames
+
+    def _advance(self, motion: Increments, support: Points, frame: Frames) -> Staged[State]:
+        """Propagate to one frame, and take its measurements. Gives the state as it was predicted."""
+        kalman, earlier = self._filter, self.state.now
+        kalman.propagate(*predict(kalman.state, motion, frame, self._walk_variances))
+        predicted = kalman.state
+        yield
+        if motion.is_clipped[-1]:
+            self._monitor.complain(CLIPPING)
+            # The IMU's own quaternion may have missed the same turn.
+            kalman.inflate(Error.QUATERNION_FRAME, self._tuning.clipped_quaternion_rate * motion.step[-1])
+        if self.inspector.trusts_quaternion and quaternion_is_live(earlier.orientation, frame.orientation):
+            self._take_quaternion(to_matrix(frame.orientation))
+        if not (self.inspector.freezes.of_imu or self.inspector.freezes.of_joints):
+            inflation = self._tuning.support_inflation if frame.sample_step <= LONE_STEP else 1.0
+            variances = inflation**2 * frame.stance[Stance.SUPPORT_VARIANCE]
+            # The support's small errors repeat with every step, and would be taken for a tilt of the legs.
+            self._update(foothold(kalman.state, support, variances), spared=self._alignment)
+        else:
+            kalman.inflate(Error.FOOTHOLD, 1.0)
+        return predicted
+
+    def _take_quaternion(self, orientation: np.ndarray) -> None:
+        kalman, tuning = self._filter, self._tuning
+        measurement = imu_quaternion(kalman.state, orientation, tuning)
+        if not self._knows_quaternion_frame or abs(measurement.residual).max() > tuning.quaternion_jump:
+            kalman.state = replace(kalman.state, quaternion_frame=orientation @ kalman.state.attitude.T)
+            kalman.forget(Error.QUATERNION_FRAME, _UNKNOWN_FRAME)
+            measurement, self._knows_quaternion_frame = imu_quaternion(kalman.state, orientation, tuning), True
+        kalman.update(*measurement, gate=tuning.outlier_gate)

@@ -2,106 +2,104 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 import pinocchio as pin
 
+from g1_inertial_encoder.core.filter.base import POSE, TWIST
+from g1_inertial_encoder.core.filter.correction import Correction
+from g1_inertial_encoder.core.filter.instants import Instants
 from g1_inertial_encoder.core.filter.propagation import coast
-from g1_inertial_encoder.core.filter.state import Error, State
 from g1_inertial_encoder.core.filter.tuning import Tuning
-from g1_inertial_encoder.core.rotations import exp, skew, to_quaternions
-from g1_inertial_encoder.core.states import States, Status
-from g1_inertial_encoder.core.strapdown import InertialTrack
+from g1_inertial_encoder.core.rotations import exp, to_quaternions
+from g1_inertial_encoder.core.states import States
 
-# The position's error is told as a random walk on the velocity's. This length suits spans of 1 to 10 s best.
-_WALK_SECONDS = 0.6
-_SLOWEST_INTEGRATION, _EVERY_SAMPLE = 100.0, 1e6  # Hz
-_EARLY = 1e-4  # s, so that rounding cannot decide for a sample that lies on the boundary of two periods
-_LONGEST_COAST = 1.0  # s; across a longer gap, the last velocity says nothing
-# Of the pose, then the twist: noise in the newest samples, which the filter has not seen.
-_LEAST_VARIANCES = np.diag(np.repeat([0.001, 0.001, 0.002, 0.01], 3) ** 2)
+LONGEST_COAST = 1.0  # s; across a longer gap, the last velocity says nothing
 
 
 class Output:
-    def __init__(self, state: State, imu_in_base: np.ndarray, rate: float, height: float, tuning: Tuning) -> None:
-        self._state, self._seen, self._tuning = state, state.now.time, tuning
-        # The position is the integral of the published velocity, with unpublished rows between where those are few.
-        self._rates = np.array([min(rate, _EVERY_SAMPLE)] + [_SLOWEST_INTEGRATION] * (rate < _SLOWEST_INTEGRATION))
-        self._nominal_from_base, self._lever = imu_in_base[:3, :3].T, imu_in_base[:3, 3]
-        self._time, self._position, self._velocity = state.now.time, np.array([0.0, 0.0, height]), np.zeros(3)
+    """The position is the integral of the published velocity, plus the filter's corrections, which are blended in.
+
+    A pause can show that the walk before it was a little different. That part of a correction is held back until the
+    feet move again, so that a standing robot stands still.
+    """
+
+    def __init__(self, first: Correction, tuning: Tuning) -> None:
+        self._tuning, self._correction, self._covariance = tuning, first, first.covariance[None]
+
+        # The newest instant, with its velocity on the axes of odom
+        self._time, self._position, self._velocity = first.state.now.time, first.base.position, first.state.velocity
         self._quaternion = np.array([0.0, 0.0, 0.0, 1.0])
-        self._unblended = np.zeros(3)
-        self._corrected = self._filtered = state.now.time  # the last correction's time: published, and measured
-        self._from_base, self._lever_skew = self._nominal_from_base, np.zeros((3, 3))
-        self._covariance = _LEAST_VARIANCES[None]
 
-    def take_correction(self, before: State, state: State, error_covariance: np.ndarray, inflation: float) -> None:
-        """The filter's attitude has stepped from `before`. Hide the step, and let it in gradually.
+        # By how much the published pose differed from the filter's at `_corrected_at`: what fades, and what is held
+        self._corrected_at, self._shift_time = self._time, tuning.blend_time
+        self._fading_turn = self._fading_shift = np.zeros(3)
+        self._held = np.zeros(6)
 
-        `inflation` is a standard deviation of the velocity that the filter does not know of.
-        """
-        hidden = pin.exp3(self._unblended * np.exp((self._corrected - self._time) / self._tuning.blend_time))
-        shown = hidden @ before.attitude @ self._from_base
-        self._state = state
-        self._from_base = state.calibration.imu_from_nominal @ self._nominal_from_base
-        self._lever_skew = skew(self._from_base @ self._lever)
-        imu = state.attitude
-        base = imu @ self._from_base
-        elapsed, self._filtered = state.now.time - self._filtered, state.now.time
-        self._unblended, self._corrected = pin.log3(shown @ base.T), self._time
+    def correct(self, correction: Correction) -> None:
+        """The filter has stepped. Hide that step, and let it in gradually."""
+        tuning, state, base = self._tuning, correction.state, correction.base
+        fading = self._fading_turn * math.exp((self._corrected_at - self._time) / tuning.blend_time)
+        shown = pin.exp3(fading + self._held[3:]) @ correction.predicted.attitude @ self._correction.base.imu_from_base
+        turn = pin.log3(shown @ base.attitude.T)
 
-        errors = np.zeros((12, state.error_size))
-        errors[3:6, Error.ATTITUDE] = np.eye(3)
-        errors[3:6, Error.MOUNTING] = -imu
-        errors[6:9, Error.VELOCITY] = base.T
-        errors[6:9, Error.MOUNTING] = -base.T @ skew(state.velocity) @ imu
-        errors[9:, Error.GYRO_BIAS] = -self._from_base.T
-        covariance = errors @ error_covariance @ errors.T + _LEAST_VARIANCES
-        speed_squared = state.velocity @ state.velocity
-        covariance[6:9, 6:9] += (inflation**2 + self._tuning.unseen_speed_share**2 * speed_squared) * np.eye(3)
-        walked = _WALK_SECONDS * elapsed * base @ covariance[6:9, 6:9] @ base.T
-        covariance[:3, :3] = self._covariance[0, :3, :3] + walked
-        self._covariance = covariance[None]
+        step = state.now.time - self._time
+        coasted = (step <= LONGEST_COAST) * step * 0.5 * (self._velocity + base.velocity)
+        shift = self._position + coasted - base.position
 
-    def follow(self, track: InertialTrack, status: Status, reason: str) -> States:
-        """The states that fall due in these samples."""
-        periods = np.floor((np.concatenate([[self._seen], track.time])[:, None] + _EARLY) * self._rates)
-        self._seen, begins = track.time[-1], periods[1:] > periods[:-1]
-        rows = begins.any(axis=1).nonzero()[0]
-        if not len(rows):
-            return States.none()
-        # A node has one row at a time, and a slice is much cheaper than a list of rows.
-        chosen = slice(rows[0], rows[0] + 1) if len(rows) == 1 else rows
-        states = self._states(track, chosen, status, reason)
-        return states if len(self._rates) == 1 else states[begins[chosen, 0]]
+        self._covariance = correction.covariance[None]
+        if correction.plant_shift is None:
+            self._held = np.zeros(6)
+        else:
+            self._held[[0, 1, 2, 5]] -= correction.plant_shift
+            self._covariance = self._covariance.copy()
+            self._covariance[0, POSE, POSE] += self._held[:, None] * self._held
+        self._fading_shift, self._fading_turn = shift - self._held[:3], turn - self._held[3:]
+        distance = math.hypot(*self._fading_shift)
+        unhurried = min(distance / tuning.blend_speed, tuning.longest_blend)
+        self._shift_time = max(tuning.blend_time, unhurried, distance / tuning.fastest_blend)
+        self._correction, self._corrected_at = correction, self._time
 
-    def _states(self, track: InertialTrack, rows: slice | np.ndarray, status: Status, reason: str) -> States:
-        state, time = self._state, track.time[rows]
-        turn, velocity = coast(state, time, track.integrals[rows])
-        rate, attitude = track.gyro[rows] - state.gyro_bias, state.odom_from_gyro @ track.rotation[rows]
-        velocity -= (attitude @ (rate @ self._lever_skew)[:, :, None])[:, :, 0]
+    def states(self, instants: Instants) -> States:
+        """For those of the instants that are due."""
+        correction, count = self._correction, len(instants)
+        state, base = correction.state, correction.base
+        turn, velocity = coast(state, instants.time, instants.integrals)
+        fading = np.exp((self._corrected_at - instants.time[:, None]) / self._tuning.blend_time) * self._fading_turn
+        unturned = state.odom_from_gyro @ instants.rotation @ base.imu_from_base
+        attitude, shown = exp(np.array([turn, turn + fading + self._held[3:]])) @ unturned
 
-        steps = (time - np.concatenate([[self._time], time[:-1]]))[:, None]
-        if steps[0] > _LONGEST_COAST:
-            steps[0] = 0
-        before = np.concatenate([self._velocity[None], velocity[:-1]])
-        position = self._position + 0.5 * (steps * (velocity + before)).cumsum(axis=0)
-        self._time, self._position, self._velocity = time[-1], position[-1].copy(), velocity[-1]
-
-        fading = np.exp((self._corrected - time[:, None]) / self._tuning.blend_time)
-        true, shown = exp(np.array([turn, turn + fading * self._unblended])) @ (attitude @ self._from_base)
-        covariance = self._covariance.repeat(len(time), axis=0)
-        return States(
-            stamp=track.stamp[rows],
-            position=position,
+        rate = (instants.gyro - state.gyro_bias) @ base.imu_from_base
+        velocity += state.calibration.accel_delay * state.acceleration(instants.force)
+        in_base = (velocity[:, None] @ attitude)[:, 0] - rate @ base.lever_skew
+        covariance = self._covariance.repeat(count, axis=0)
+        states = States(
+            stamp=instants.stamp,
+            position=self._integrate(instants.time, (attitude @ in_base[:, :, None])[:, :, 0]),
             orientation=self._continued(to_quaternions(shown)),
-            velocity=(velocity[:, None] @ true)[:, 0],
-            angular_velocity=rate @ self._from_base,
+            velocity=in_base,
+            angular_velocity=rate,
             projected_gravity=-shown[:, 2],
-            pose_covariance=covariance[:, :6, :6],
-            twist_covariance=covariance[:, 6:, 6:],
-            status=np.array([int(status)] * len(time)),
-            reason=np.array([reason] * len(time), object),
+            pose_covariance=covariance[:, POSE, POSE],
+            twist_covariance=covariance[:, TWIST, TWIST],
+            contact=instants.contact.copy(),
+            status=np.array([int(correction.status)] * count),
+            reason=np.array([correction.reason] * count, object),
         )
+        return states if np.count_nonzero(instants.is_due) == count else states[instants.is_due]
+
+    def _integrate(self, time: np.ndarray, velocity: np.ndarray) -> np.ndarray:
+        """The positions at these times, from the velocities in odom."""
+        times = np.concatenate([[self._time], time])[:, None]
+        steps = times[1:] - times[:-1]
+        if steps[0, 0] > LONGEST_COAST:
+            steps[0] = 0
+        travel = (0.5 * steps * (velocity + np.concatenate([self._velocity[None], velocity[:-1]]))).cumsum(axis=0)
+        left = np.exp((self._corrected_at - times) / self._shift_time)
+        position = self._position + travel + (left[1:] - left[0]) * self._fading_shift
+        self._time, self._position, self._velocity = time[-1], position[-1].copy(), velocity[-1]
+        return position
 
     def _continued(self, quaternions: np.ndarray) -> np.ndarray:
         """The same rotations, each with the sign that lies nearer to the one before."""

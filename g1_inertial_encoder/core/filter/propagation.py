@@ -1,33 +1,25 @@
-"""The IMU carries the state forward. docs/filter.md derives the transition."""
+"""The IMU carries the state forward, and the foothold stays behind. docs/filter.md derives the transition."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pinocchio as pin
 
-from g1_inertial_encoder.core.block import Block
 from g1_inertial_encoder.core.encoder.model import SLOW_ERROR_SECONDS
+from g1_inertial_encoder.core.encoder.stance import Frames
+from g1_inertial_encoder.core.filter.increments import Increments
 from g1_inertial_encoder.core.filter.kalman import Prediction
-from g1_inertial_encoder.core.filter.state import Error, State
+from g1_inertial_encoder.core.filter.state import GRAVITY_VECTOR, Error, State
 from g1_inertial_encoder.core.rotations import EYE, skew
-from g1_inertial_encoder.core.strapdown import GRAVITY, InertialTrack
 
-GRAVITY_VECTOR = np.array([0.0, 0.0, -GRAVITY])
 GRAVITY_SKEW = skew(GRAVITY_VECTOR)
-_SLOW_ERROR_RATES = 1 / np.array(SLOW_ERROR_SECONDS)
-_AXES = np.arange(3)
-
-
-@dataclass
-class Increments(Block):
-    """What happened over each of some steps in a row."""
-
-    step: np.ndarray  # (n,) s
-    integrals: np.ndarray  # (n, 3, 4) what InertialTrack.integrals gained
-    velocity_variance: np.ndarray  # (n, 3) of the accelerometer's integral, on the axes of odom
-    turn_variance: np.ndarray  # (n, 3) of the gyro's integral, on the IMU's axes
+_PIVOTING_SECONDS = 300.0  # feet that bear a gait turn a little, the same way for as long as that gait lasts
+_SLOW_ERROR_RATES = 1 / np.array([*SLOW_ERROR_SECONDS, _PIVOTING_SECONDS])
+_MOTION = slice(0, Error.FOOTHOLD.stop)  # the errors that the IMU's noise reaches
+_SHIFT = np.kron([[0], [0], [1], [-1]], EYE)  # how they change if the IMU is misplaced
+_PUSH = np.kron([[0], [1], [0], [0]], EYE)  # and if its velocity is wrong
 
 
 def coast(state: State, time: np.ndarray, integrals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -44,58 +36,74 @@ def coast(state: State, time: np.ndarray, integrals: np.ndarray) -> tuple[np.nda
     return turn, state.velocity + force_integral - rotation_integral @ state.accel_bias + elapsed * gravity
 
 
-def predict(state: State, increments: Increments, end: InertialTrack, walk_variances: np.ndarray) -> Prediction:
-    """From `state.now` over the increments to the sample `end`."""
-    steps = increments.step
-    elapsed = steps.cumsum()
-    duration = elapsed[-1]
-    remaining = duration - elapsed + 0.5 * steps  # from the middle of each step
+def predict(state: State, increments: Increments, end: Frames, walk_variances: np.ndarray) -> Prediction:
+    """From `state.now` over the increments to the frame `end`. Arrays here have one row for each step."""
+    steps, odom_from_gyro = increments.step, state.odom_from_gyro
+    duration = steps.sum()
+    remaining = _from_middle_on(steps)
+    believed_steps = increments.force_share * steps
 
-    integrals = state.odom_from_gyro @ increments.integrals
-    rotation_integrals = integrals[:, :, :3]
+    rotation_integrals = odom_from_gyro @ increments.rotation_integral
+    believed_rotations = increments.force_share[:, None, None] * rotation_integrals
     turns = rotation_integrals @ -state.gyro_bias
-    turned = turns.cumsum(axis=0) - 0.5 * turns  # until the middle of each step
-    forces = integrals[:, :, 3] - rotation_integrals @ state.accel_bias
-    gains = forces + (skew(turned) @ forces[:, :, None])[:, :, 0] + steps[:, None] * GRAVITY_VECTOR
-    displacement = duration * state.velocity + remaining @ gains
-    kept = np.exp(-duration * _SLOW_ERROR_RATES)
+    turn = turns.sum(axis=0)
+    turned = EYE + skew(turn - _from_middle_on(turns))  # until the middle of the step
 
+    forces = increments.force_integral @ odom_from_gyro.T - believed_rotations @ state.accel_bias
+    gains = (turned @ forces[:, :, None])[:, :, 0] + believed_steps[:, None] * GRAVITY_VECTOR
+    velocity = state.velocity + gains.sum(axis=0)
+    velocities = velocity - _from_middle_on(gains)
+    displacements = steps[:, None] * velocities
+    displacement = displacements.sum(axis=0)
+
+    handovers = increments.handover + increments.handover_jacobian @ state.calibration.vector
+    foothold_changes = (turned @ odom_from_gyro @ handovers[:, :, None])[:, :, 0] - displacements
+    foothold = state.foothold + foothold_changes.sum(axis=0)
+    kept = np.exp(-duration * _SLOW_ERROR_RATES)
     predicted = replace(
         state,
         now=end,
-        odom_from_gyro=pin.exp3(turns.sum(axis=0)) @ state.odom_from_gyro,
-        velocity=state.velocity + gains.sum(axis=0),
+        odom_from_gyro=pin.exp3(turn) @ odom_from_gyro,
+        velocity=velocity,
         position=state.position + displacement,
+        foothold=foothold,
         slow_error=kept * state.slow_error,
         quaternion_frame=state.quaternion_frame @ pin.exp3(duration * state.quaternion_drift * EYE[2]),
     )
 
-    # How an error in the attitude, made in the middle of each step, has spread by the end.
-    velocities = state.velocity + gains.cumsum(axis=0) - 0.5 * gains
-    spread = np.empty((len(steps), Error.POSITION.stop, 3))
-    spread[:, Error.ATTITUDE] = EYE
-    spread[:, Error.VELOCITY] = skew(velocities + remaining[:, None] * GRAVITY_VECTOR)
-    spread[:, Error.POSITION] = 0.5 * remaining[:, None, None] ** 2 * GRAVITY_SKEW
-    motion = slice(0, Error.POSITION.stop)
+    # How the errors at the end depend on a push, and on a turn, in the middle of each step.
+    from_push = _PUSH + remaining[:, None, None] * _SHIFT
+    gravity_gains = believed_steps[:, None, None] * from_push @ GRAVITY_SKEW
+    from_turn = from_push @ skew(velocities) + _from_middle_on(gravity_gains)
+    from_turn[:, Error.ATTITUDE] = EYE
+    from_turn[:, Error.POSITION] -= skew(_from_middle_on(displacements))
+    from_turn[:, Error.FOOTHOLD] += skew(foothold - _from_middle_on(foothold_changes))
 
     transition = np.eye(state.error_size)
-    transition[Error.VELOCITY, Error.ATTITUDE] = duration * GRAVITY_SKEW
-    transition[Error.POSITION, Error.ATTITUDE] = skew(0.5 * duration**2 * GRAVITY_VECTOR - displacement)
-    transition[Error.POSITION, Error.VELOCITY] = duration * EYE
-    transition[motion, Error.GYRO_BIAS] = -(spread @ rotation_integrals).sum(axis=0)
-    transition[Error.VELOCITY, Error.ACCEL_BIAS] = -rotation_integrals.sum(axis=0)
-    transition[Error.POSITION, Error.ACCEL_BIAS] = -np.einsum("n,nij->ij", remaining, rotation_integrals)
+    transition[_MOTION, Error.ATTITUDE] += gravity_gains.sum(axis=0)
+    transition[Error.POSITION, Error.ATTITUDE] -= skew(displacement)
+    transition[_MOTION, Error.VELOCITY] += duration * _SHIFT
+    transition[_MOTION, Error.GYRO_BIAS] = -(from_turn @ rotation_integrals).sum(axis=0)
+    transition[_MOTION, Error.ACCEL_BIAS] = -(from_push @ believed_rotations).sum(axis=0)
+    transition[Error.FOOTHOLD, Error.CALIBRATION] = odom_from_gyro @ increments.handover_jacobian.sum(axis=0)
     transition[Error.SLOW_ERROR, Error.SLOW_ERROR] *= kept
     transition[Error.QUATERNION_HEADING, Error.QUATERNION_DRIFT] = duration
 
     variances = duration * walk_variances
+    variances[Error.FOOTHOLD] = increments.slip_variance.sum(axis=0)
     variances[Error.SLOW_ERROR] = 1 - kept**2
-    variances[Error.VELOCITY] = increments.velocity_variance.sum(axis=0)
-    variances[Error.POSITION] = (remaining**2 + steps**2 / 12) @ increments.velocity_variance
     process_noise = np.diag(variances)
-    shared = remaining @ increments.velocity_variance
-    process_noise[Error.VELOCITY, Error.POSITION][_AXES, _AXES] = shared
-    process_noise[Error.POSITION, Error.VELOCITY][_AXES, _AXES] = shared
-    from_gyro = spread @ predicted.attitude * np.sqrt(increments.turn_variance)[:, None]
-    process_noise[motion, motion] += np.einsum("nia,nja->ij", from_gyro, from_gyro)
+    velocity_sigmas = np.sqrt(increments.velocity_variance)[:, None]
+    sources = (
+        from_turn @ predicted.attitude * np.sqrt(increments.turn_variance)[:, None],
+        from_push * velocity_sigmas,
+        steps[:, None, None] / np.sqrt(12) * _SHIFT * velocity_sigmas,  # from not knowing when in the step it came
+    )
+    noise_jacobian = np.concatenate(sources).transpose(1, 0, 2).reshape(_MOTION.stop, -1)
+    process_noise[_MOTION, _MOTION] += noise_jacobian @ noise_jacobian.T
     return Prediction(predicted, transition, process_noise)
+
+
+def _from_middle_on(values: np.ndarray) -> np.ndarray:
+    """For each step, half of its own value and all of the later ones."""
+    return values[::-1].cumsum(axis=0)[::-1] - 0.5 * values

@@ -1,64 +1,103 @@
-"""Decides, token by token, how far the estimate can be trusted."""
+"""Decides, token by token, how far the estimate can be trusted: its status, and how much to widen its covariance."""
 
 from __future__ import annotations
 
-import numpy as np
+import math
 
+from g1_inertial_encoder.core.encoder.legs import LegFrames
+from g1_inertial_encoder.core.health.consistency import Consistency
+from g1_inertial_encoder.core.health.inspector import Inspector
 from g1_inertial_encoder.core.states import Status
-from g1_inertial_encoder.core.strapdown import InertialTrack
+from g1_inertial_encoder.core.strapdown import LONG_STEP
 
-_SETTLING_TOKENS = 8
-_REJECTIONS_IN_A_RUN = 4
-_FEW_REJECTED, _MANY_REJECTED, _REJECTION_MEMORY = 0.04, 0.15, 40  # shares of about that many tokens
-_UNSURE_SIGMA, _UNSURE_UNTIL_LOST = 0.25, 16  # m/s; tokens or breaks in a row
-_STIRRED_RATE = 0.15  # rad/s; legs that carry a pelvis which turns this fast cannot be perfectly still
+# Counts of tokens in a row
+_SETTLING, _SETTLING_AT_REST = 6, 3
+_REJECTED = 4  # readings, after which the filter doubts itself
+_UNLOADED = 4  # more than a flight
+_RESTLESS = 10  # in which no foot lies still
+_SLOW = 6
+_UNSURE, _UNSURE_UNTIL_LOST = 2, 16
+
+_UNSURE_SIGMA = 0.4  # m/s, over all three axes
+_NO_CONTACT = 0.3  # the probability that both feet stay under
+
+# Standard deviations in m/s that are added to the published velocity's
+_FAULT_SIGMA = 0.5
+_UNLOADED_SIGMA = 0.3  # a gantry can be wheeled along, which no sensor here shows
+_UNPROVEN_SIGMA = 0.09  # while the robot moves, until the diagnosis has found the wiring sound
+_LEANING_SHARE = 0.4  # of the error that a doubted lean would give
+_RESTLESS_SHARE, _RESTLESS_SPEED = 0.025, 1.2  # of the speed, up to this one
+_INCONSISTENT = 0.6  # Consistency.disagreement from which the status is degraded too
+
+_OFF_FEET = "no foot bears weight, so nothing is known to rest on the floor"
+_DISAGREEMENT = "the legs and the IMU disagree: the feet slip, the floor moves, or the kinematics are wrong"
+_TOO_SLOW = "samples come too slowly; check the network and the driver"
+_NOTHING_RESTS = "no part of the body is found at rest"
 
 
 class Monitor:
     def __init__(self) -> None:
         self.status, self.reason = Status.INITIALISING, "the filter is settling"
-        self._tokens_to_wait = _SETTLING_TOKENS
-        self._rejections = self._unsure = 0
-        self._rejected_share = 0.0
-        self.disagreement = 0.0  # m/s to widen the published velocity by: about 0.1 for each tenth rejected
-        self._joints_frozen = self._imu_has_varied = False
+        self.consistency = Consistency()
+        self.inflation = 0.0  # m/s
+        self._tokens_to_wait = _SETTLING
+        self._at_rest = self._rejected = self._unsure = self._unloaded = self._slow = 0  # tokens in a row
+
+    @property
+    def has_doubts(self) -> bool:
+        return self.status >= Status.DEGRADED or self.consistency.disagreement > _UNPROVEN_SIGMA
+
+    @property
+    def is_off_feet(self) -> bool:
+        return self._unloaded >= _UNLOADED
 
     def complain(self, reason: str, status: Status = Status.DEGRADED) -> None:
-        self.status, self.reason, self._tokens_to_wait = status, reason, _SETTLING_TOKENS
-
-    def joints_frozen(self, window: InertialTrack) -> bool:
-        """True from when the joints repeat exactly under a moving IMU, until they change again."""
-        repeated = (window.joints == window.joints[0]).all()
-        self._joints_frozen = repeated and (self._joints_frozen or abs(window.gyro.mean(axis=0)).max() > _STIRRED_RATE)
-        if self._joints_frozen:
-            self.complain("the joint angles are frozen")
-        return self._joints_frozen
-
-    def imu_frozen(self, window: InertialTrack) -> bool:
-        """A real IMU never repeats itself for a whole token. One that always has, on still legs, is an ideal one."""
-        repeated = (window.accel == window.accel[0]).all()
-        self._imu_has_varied = self._imu_has_varied or not repeated
-        frozen = repeated and (self._imu_has_varied or np.ptp(window.joints, axis=0).max() > 1e-3)
-        if frozen:
-            self.complain("the IMU's readings are frozen", Status.LOST)
-        return bool(frozen)
+        """The status comes back to OK once there has been no complaint for a while."""
+        self.status, self.reason, self._tokens_to_wait = status, reason, _SETTLING
 
     def keeps_rejecting(self, accepted: bool) -> bool:
-        """True in a run of rejected readings. Frequent ones, as from a wrongly mounted IMU, raise `disagreement`."""
-        self._rejections = 0 if accepted else self._rejections + 1
-        self._rejected_share += ((not accepted) - self._rejected_share) / _REJECTION_MEMORY
-        if self.disagreement or self._rejected_share > _MANY_REJECTED:
-            self.disagreement = max(0.0, self._rejected_share - _FEW_REJECTED)
-        in_a_run = self._rejections >= _REJECTIONS_IN_A_RUN
-        if in_a_run or self.disagreement:
-            self.complain("the encoder and the IMU disagree")
-        return in_a_run
+        """Of the encoder's readings."""
+        self._rejected = _in_a_row(self._rejected, not accepted)
+        return self._rejected >= _REJECTED
 
-    def judge(self, velocity_sigma: float) -> None:
+    def judge(self, frames: LegFrames, inspector: Inspector, speed: float, velocity_sigma: float) -> None:
+        """After each token, with its frames. Of several complaints, the last one here gives the reason."""
+        self.consistency.end_token()
+        self._slow = _in_a_row(self._slow, frames.sample_step[1:].min(initial=math.inf) > LONG_STEP)
+        self._unloaded = _in_a_row(self._unloaded, frames.contact[1:].max(initial=0) < _NO_CONTACT)
+        self._at_rest = _in_a_row(self._at_rest, not inspector.is_moving and not self._unloaded)
+        self._unsure = _in_a_row(self._unsure, velocity_sigma > _UNSURE_SIGMA)
+        self.inflation = self._inflation(inspector, speed)
+
+        if self._unsure >= _UNSURE and self.status != Status.INITIALISING:
+            self.complain(_NOTHING_RESTS)
+        if self._rejected >= _REJECTED or self.consistency.disagreement > _INCONSISTENT:
+            self.complain(_DISAGREEMENT)
+        if self._slow >= _SLOW:
+            self.complain(_TOO_SLOW)
+        if self.is_off_feet:
+            self.complain(_OFF_FEET)
+        if inspector.finding:
+            self.complain(inspector.finding)
+        if inspector.freezes.of_imu or self._unsure > _UNSURE_UNTIL_LOST:
+            self.complain(self.reason or _NOTHING_RESTS, Status.LOST)
+
         self._tokens_to_wait -= 1
-        if self._tokens_to_wait < 0:
-            self.status, self.reason = Status.OK, ""
-        self._unsure = self._unsure + 1 if velocity_sigma > _UNSURE_SIGMA else 0
-        if self._unsure and self.status != Status.INITIALISING:
-            self.status = max(self.status, Status.LOST if self._unsure > _UNSURE_UNTIL_LOST else Status.DEGRADED)
-            self.reason = self.reason or "no part of the body is found at rest"
+        stands = self.status == Status.INITIALISING and self._at_rest >= _SETTLING_AT_REST
+        if stands or (self._tokens_to_wait < 0 and not (self._unsure and self.status != Status.OK)):
+            self.status, self.reason, self._tokens_to_wait = Status.OK, "", 0
+
+    def _inflation(self, inspector: Inspector, speed: float) -> float:
+        posture = inspector.posture
+        return math.hypot(
+            self.consistency.inflation,
+            _FAULT_SIGMA * bool(inspector.finding),
+            _UNLOADED_SIGMA * self.is_off_feet,
+            _UNPROVEN_SIGMA * (inspector.is_moving and not inspector.is_proven),
+            _LEANING_SHARE * posture.doubted_angle * speed,
+            _RESTLESS_SHARE * min(speed, _RESTLESS_SPEED) * (posture.restless_tokens >= _RESTLESS),
+        )
+
+
+def _in_a_row(count: int, holds: object) -> int:
+    return count + 1 if holds else 0

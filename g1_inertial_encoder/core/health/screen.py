@@ -2,57 +2,80 @@
 
 from __future__ import annotations
 
+import math
 from operator import sub
 from typing import Iterator
 
 import numpy as np
 
 from g1_inertial_encoder.core.errors import InputError
+from g1_inertial_encoder.core.health.limits import impossible_readings
 from g1_inertial_encoder.core.samples import Samples
 
 LONGEST_STEP = 0.08  # s between samples; a longer one is a gap
-_SHORTEST_STEP = 1e-5
-_GYRO_LIMIT, _ACCEL_LIMIT = 34.8, 156.0  # just inside the G1's 2000 °/s and 16 g
-_JOINT_LIMIT, _TORQUE_LIMIT = 100.0, 1e5
-GAP, SATURATION = "there was a gap in the data", "the IMU saturated"
+_LONGEST_GAP = 0.5  # s; a longer one is a break, after which the networks start afresh
+_SHORTEST_STEP = 1e-5  # s
+_ACCEL_RANGE = 156.0  # m/s², just inside 16 g
+GAP, SATURATION, CLOCK_JUMP = "there was a gap in the data", "the IMU saturated", "the clock went back"
 
 
 class Screen:
     def __init__(self, joint_names: tuple[str, ...]) -> None:
         self._joint_names = joint_names
-        self._time = -np.inf
+        self._time = math.nan  # of the last sample that was let through
+        self._suspect = math.nan  # a time far from that one, which the next sample must confirm
+        self._setback = 0.0  # s added to the times, so that they rise though the clock went back
         self._saturated = False
-        counts = 3, 3, len(joint_names), len(joint_names), 1
-        self._limits = np.repeat([_GYRO_LIMIT, _ACCEL_LIMIT, _JOINT_LIMIT, _TORQUE_LIMIT, np.inf], counts)
 
-    def runs(self, samples: Samples) -> Iterator[tuple[Samples, str]]:
+    def runs(self, samples: Samples, are_within_limits: bool = False) -> Iterator[tuple[Samples, str]]:
         """Unbroken runs of good samples, each with the cause of the break before it, or ""."""
         if samples.joints.shape[1] != len(self._joint_names):
             raise InputError(f"got {samples.joints.shape[1]} joint angles; give {', '.join(self._joint_names)}")
-        if self._is_unbroken(samples):
+        table = None if are_within_limits else samples.table()
+        impossible = None if table is None else impossible_readings(table, has_imu=True)
+        if impossible is None and self._is_unbroken(samples):
             self._time = samples.time[-1]
             yield samples, ""
             return
-        strain = np.maximum(abs(samples.gyro) / _GYRO_LIMIT, abs(samples.accel) / _ACCEL_LIMIT).max(axis=1)
-        sound = np.isfinite(samples.time + samples.stamp + strain) & (abs(samples.joints).max(axis=1) < _JOINT_LIMIT)
-        sound &= abs(samples.torque).max(axis=1) < _TORQUE_LIMIT
-        latest = np.maximum.accumulate(np.concatenate([[self._time], np.where(sound, samples.time, -np.inf)]))
-        fresh = sound & (samples.time > latest[:-1] + _SHORTEST_STEP)
-        saturated = np.concatenate([[self._saturated], strain[fresh] >= 1])
-        gaps = samples.time[fresh] - latest[:-1][fresh] > LONGEST_STEP
-        self._time, self._saturated = latest[-1], saturated[-1]
-        if not fresh.all():
-            samples = samples[fresh]
-        edges = sorted({0, *(gaps | (saturated[1:] != saturated[:-1])).nonzero()[0], len(samples)})
-        for start, stop in zip(edges, edges[1:]):
-            if not saturated[start + 1]:
-                yield samples[start:stop], SATURATION if saturated[start] else GAP if gaps[start] else ""
+
+        is_sound = np.isfinite(samples.time + samples.stamp)
+        if impossible is not None:
+            is_sound &= ~impossible.any(axis=1)
+        samples = Samples.of_table(samples.time, samples.stamp, samples.table() if table is None else table)[is_sound]
+        is_saturated = abs(samples.accel).max(axis=1) >= _ACCEL_RANGE
+        rows, causes = [], []
+        for row, (time, saturated) in enumerate(zip(samples.time.tolist(), is_saturated.tolist())):
+            cause = self._admit(time, saturated)
+            if cause is not None:
+                samples.time[row] = time + self._setback
+                rows.append(row)
+                causes.append(cause)
+        starts = [place for place, cause in enumerate(causes) if cause or not place]
+        for start, stop in zip(starts, [*starts[1:], len(rows)]):
+            yield samples[rows[start:stop]], causes[start]
+
+    def is_continued_by(self, samples: Samples) -> bool:
+        return not len(samples) or 0 < samples.time[0] - self._time <= _LONGEST_GAP
 
     def _is_unbroken(self, samples: Samples) -> bool:
         """The usual case, found with few array operations: on small blocks, their number is the cost."""
         times = samples.time.tolist()
-        steps = map(sub, times, [self._time, *times])
-        if self._saturated or not times or not all(_SHORTEST_STEP < step <= LONGEST_STEP for step in steps):
+        if self._saturated or self._setback or not times or not math.isnan(self._suspect):
             return False
-        columns = samples.gyro, samples.accel, samples.joints, samples.torque, samples.stamp[:, None]
-        return bool((abs(np.concatenate(columns, axis=1)) < self._limits).all())
+        is_steady = all(_SHORTEST_STEP < step <= _LONGEST_GAP for step in map(sub, times, [self._time, *times]))
+        return is_steady and math.isfinite(samples.stamp.sum()) and abs(samples.accel).max() < _ACCEL_RANGE
+
+    def _admit(self, time: float, saturated: bool) -> str | None:
+        """The cause of the break before this sample, or "". None drops it."""
+        step, cause = time - self._time, ""
+        suspect, self._suspect = self._suspect, math.nan
+        if abs(step) > _LONGEST_GAP:
+            if not _SHORTEST_STEP < time - suspect <= _LONGEST_GAP:
+                self._suspect = time
+                return None
+            cause = GAP if step > 0 else CLOCK_JUMP
+            self._setback += 0.0 if step > 0 else _LONGEST_GAP - step
+        elif step <= _SHORTEST_STEP:
+            return None
+        self._time, was_saturated, self._saturated = time, self._saturated, saturated
+        return None if saturated else SATURATION if was_saturated else cause

@@ -11,9 +11,9 @@ import numpy as np
 
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.training import export
-from g1_inertial_encoder.training.examples import Variation
 from g1_inertial_encoder.training.network.encoder import Architecture
 from g1_inertial_encoder.training.run import MODEL_FILE, train
+from g1_inertial_encoder.training.sensing import Variation
 from g1_inertial_encoder.training.study.trials import ARCHITECTURE, TEST_SETS, Study
 from g1_inertial_encoder.training.takes import Take
 

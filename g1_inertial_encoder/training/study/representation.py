@@ -21,10 +21,11 @@ from g1_inertial_encoder.core.encoder.model import SUMMARY_TOKENS, TOKEN_INPUTS
 from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.training import scoring
-from g1_inertial_encoder.training.examples import Variation, make_example
+from g1_inertial_encoder.training.examples import make_example
 from g1_inertial_encoder.training.labels import UNCLEAR, label_windows
 from g1_inertial_encoder.training.motion.human import hips_and_shoulders
 from g1_inertial_encoder.training.network.encoder import Network
+from g1_inertial_encoder.training.sensing import Variation
 from g1_inertial_encoder.training.takes import Take
 from g1_inertial_encoder.training.text import read_phrases
 

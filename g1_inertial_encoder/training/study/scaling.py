@@ -15,10 +15,10 @@ from plotly import graph_objects as go
 from g1_inertial_encoder.core.body.sites import SITES
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.training.batches import ROW_TOKENS
-from g1_inertial_encoder.training.examples import Variation
 from g1_inertial_encoder.training.network.blocks import HEADS
 from g1_inertial_encoder.training.network.encoder import Network
 from g1_inertial_encoder.training.run import train
+from g1_inertial_encoder.training.sensing import Variation
 from g1_inertial_encoder.training.study.scaling_law import FEWEST_SIZES, Law, fit_law, intervals, is_determined
 from g1_inertial_encoder.training.study.trials import ARCHITECTURE, PLOT_CONFIG, Study, write_json
 from g1_inertial_encoder.training.trainer import Trainer

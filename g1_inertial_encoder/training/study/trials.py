@@ -12,10 +12,12 @@ from typing import Callable, Sequence
 import numpy as np
 
 from g1_inertial_encoder.core.errors import InputError
+from g1_inertial_encoder.core.files import write_whole
 from g1_inertial_encoder.training import scoring
-from g1_inertial_encoder.training.examples import Example, Variation, make_example
+from g1_inertial_encoder.training.examples import Example, make_example
 from g1_inertial_encoder.training.network.encoder import Architecture, Network
 from g1_inertial_encoder.training.run import TrainingSettings
+from g1_inertial_encoder.training.sensing import Variation
 from g1_inertial_encoder.training.sources import read_takes
 from g1_inertial_encoder.training.takes import Take
 
@@ -121,9 +123,7 @@ class Study:
 
 
 def write_json(file: Path, content: dict) -> None:
-    unfinished = file.with_suffix(".unfinished")
-    unfinished.write_text(json.dumps(content, indent=2))
-    unfinished.replace(file)
+    write_whole(file, json.dumps(content, indent=2).encode())
 
 
 def _holds(folder: Path, path: Path) -> bool:

@@ -3,7 +3,7 @@
 Both come from parts of the body that rest. With rho the resting point seen from the IMU, on the token's level axes:
 
     velocity read = velocity + accel_delay * acceleration + rho x gyro bias + what the calibration still gets wrong
-    drift read    = the gyro bias's vertical part
+    drift read    = the gyro bias's vertical part + the pivoting of the feet
 
 Each also has a slow error, of the size that the encoder states.
 """
@@ -17,11 +17,13 @@ from g1_inertial_encoder.core.body.calibration import JOINT_PARAMETERS, MOUNTING
 from g1_inertial_encoder.core.body.joint_errors import JointErrors
 from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.encoder.reader import ReadToken
-from g1_inertial_encoder.core.encoder.tokenizer import KNOT_SPAN, KNOTS, TOKEN_SPAN
+from g1_inertial_encoder.core.encoder.stance import Frames
+from g1_inertial_encoder.core.encoder.stance_model import Stance
+from g1_inertial_encoder.core.encoder.tokenizer import KNOT_SPAN, KNOTS
 from g1_inertial_encoder.core.encoder.transport import FORCE, RATE
 from g1_inertial_encoder.core.filter.kalman import Measurement
-from g1_inertial_encoder.core.filter.propagation import GRAVITY_SKEW, GRAVITY_VECTOR, coast
-from g1_inertial_encoder.core.filter.state import Error, State
+from g1_inertial_encoder.core.filter.propagation import GRAVITY_SKEW, coast
+from g1_inertial_encoder.core.filter.state import GRAVITY_VECTOR, Error, State
 from g1_inertial_encoder.core.filter.tuning import Tuning
 from g1_inertial_encoder.core.rotations import cross, skew
 
@@ -29,8 +31,10 @@ _VELOCITY_ROWS, _DRIFT_ROW = slice(0, 3), 3
 _DERIVATIVE_ALONG_KNOTS = np.gradient(np.eye(KNOTS), KNOT_SPAN, axis=0)
 
 
-def encoder_reading(state: State, read: ReadToken, to_calibration: np.ndarray, tuning: Tuning) -> Measurement:
-    """`to_calibration` is from `calibration_jacobian`. The token lies a little before `state.now`."""
+def encoder_reading(
+    state: State, read: ReadToken, to_calibration: np.ndarray, coasting: float, tuning: Tuning
+) -> Measurement:
+    """The token lies a little before `state.now`. The two functions below give `to_calibration` and `coasting`."""
     reading, token, pooled = read.reading, read.token, read.window[1:-1]
 
     # The reading is a weighted mean over the token's samples, so the state is taken back to the same mean.
@@ -40,27 +44,43 @@ def encoder_reading(state: State, read: ReadToken, to_calibration: np.ndarray, t
     integrals = (weights @ pooled.integrals.reshape(-1, 12)).reshape(3, 4)
     turn, velocity = coast(state, state.now.time - age, integrals)
     level_from_odom = token.level @ (pin.exp3(turn) @ state.odom_from_gyro).T
+    swept = state.odom_from_gyro @ (state.now.integrals - integrals)[:, :3]  # how the biases add up since
     level_from_imu = token.level @ pooled.rotation[len(pooled) // 2]
     acceleration = reading.knot_shares @ token.values[:, :, FORCE, 0] + level_from_odom @ GRAVITY_VECTOR
 
     H = np.zeros((4, state.error_size))
     H[_VELOCITY_ROWS, Error.VELOCITY] = level_from_odom
     H[_VELOCITY_ROWS, Error.ATTITUDE] = -age * level_from_odom @ GRAVITY_SKEW
-    H[_VELOCITY_ROWS, Error.ACCEL_BIAS] = token.level @ (state.now.integrals - integrals)[:, :3]
+    H[_VELOCITY_ROWS, Error.ACCEL_BIAS] = level_from_odom @ swept
     H[_VELOCITY_ROWS, Error.GYRO_BIAS] = skew(reading.points.sum(axis=(0, 2))) @ level_from_imu
     H[_VELOCITY_ROWS, Error.CALIBRATION] = to_calibration
     H[_VELOCITY_ROWS, Error.ACCEL_DELAY] = acceleration
     H[_DRIFT_ROW, Error.GYRO_BIAS] = level_from_imu[2]
-    H[:, Error.SLOW_ERROR] = np.diag(reading.slow_error)
-    H[_DRIFT_ROW, Error.SLOW_ERROR.stop - 1] += tuning.pivoting * reading.noise[_DRIFT_ROW]
+    H[:, Error.STATED_SLOW_ERROR] = np.diag(reading.slow_error)
+    H[_DRIFT_ROW, Error.PIVOTING] = tuning.pivoting
 
     predicted = H[:, Error.GYRO_BIAS] @ state.gyro_bias + H[:, Error.SLOW_ERROR] @ state.slow_error
     predicted[_VELOCITY_ROWS] += level_from_odom @ velocity + state.calibration.accel_delay * acceleration
     predicted[_VELOCITY_ROWS] += to_calibration @ (state.calibration.vector - read.calibration.vector)
 
+    # The gyro's bias has a small part in taking the velocity back, too.
+    H[_VELOCITY_ROWS, Error.GYRO_BIAS] += level_from_odom @ (skew(velocity) - 0.5 * age * GRAVITY_SKEW) @ swept
+
     variances = (tuning.reading_inflation * reading.noise) ** 2
-    variances[_DRIFT_ROW] += tuning.gyro_noise[2] ** 2 / TOKEN_SPAN
+    variances[_VELOCITY_ROWS] += coasting
+    variances[_DRIFT_ROW] += tuning.drift_noise**2
     return Measurement(reading.measured - predicted, H, np.diag(variances))
+
+
+def coasting_variance(state: State, read: ReadToken, frames: Frames) -> float:
+    """Of taking the velocity back to the reading's samples by the raw IMU, through these frames."""
+    stance = frames.stance[1:]
+    gains = np.diff(frames.time)[:, None] * (frames.force[1:] + GRAVITY_VECTOR @ state.odom_from_gyro)
+    disbelieved = (1 - stance[:, Stance.FORCE_SHARE, None]) * gains - stance[:, Stance.FORCE_SHIFT]
+    variances = (stance[:, Stance.VELOCITY_VARIANCE] + disbelieved**2).mean(axis=1)
+    weights = read.reading.knot_shares @ read.token.weights
+    shares_before = np.interp(frames.time[1:], read.window.time[1:-1], weights.cumsum(), left=0.0)
+    return variances @ shares_before**2
 
 
 def calibration_jacobian(read: ReadToken, body: Body, joint_errors: JointErrors) -> np.ndarray:

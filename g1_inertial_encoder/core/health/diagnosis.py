@@ -1,0 +1,116 @@
+"""Names a mistake when undoing it makes the feet rest much better, in one window of motion after another.
+
+A slippery floor or a rope leaves the feet restless too, but no mistake explains that.
+"""
+
+from __future__ import annotations
+
+from typing import Iterator, NamedTuple
+
+import numpy as np
+
+from g1_inertial_encoder.core.body.kinematics import Body
+from g1_inertial_encoder.core.encoder.stance import Frames
+from g1_inertial_encoder.core.health.evidence import Evidence
+from g1_inertial_encoder.core.health.mistakes import Suspicion, beyond_limits, suspicions
+from g1_inertial_encoder.core.stages import Backlog, Staged
+
+_WINDOW_SECONDS, _LONGEST_WINDOW = 1.75, 5.0  # s of motion without gaps; s with them
+_FEWEST_ROWS = 30
+_TOKENS_TO_THINK = 2  # until a window's result is due
+_ROUTINE_SEARCHES = (1, 4)  # the windows in which every suspicion is tried though nothing is amiss
+_LONGEST_PATIENCE = 32  # windows between two searches that something amiss calls for
+
+# A suspicion's score sums its gains: the misfit that it saves, less what chance saves among restless feet.
+_BY_CHANCE, _BY_CHANCE_PER_MISFIT, _BY_CHANCE_OFF_THE_GROUND = 0.1, 0.015, 0.1
+_LARGEST_GAIN = 2.0
+_LOWEST_SCORE, _WATCHED, _DOUBTED, _CONVICTED, _HIGHEST_SCORE = -4.0, -0.3, 0.3, 1.6, 3.0
+_OFF_THE_GROUND = 1.3  # Evidence.unexplained, beyond which nothing is gained
+
+
+class Trial(NamedTuple):
+    """Of one suspicion in one window."""
+
+    gain: float
+    reason: str
+
+
+class Diagnosis:
+    def __init__(self, body: Body) -> None:
+        self._body, self._suspicions = body, suspicions(body)
+        self._scores = np.zeros(len(self._suspicions))
+        self.finding = ""
+        self.windows = 0  # of motion so far
+        self.is_clear = False  # whether a search has been made, and nothing is in doubt
+        self.backlog: Backlog[dict[int, Trial]] = Backlog()
+        self._pieces: list[Frames] = []
+        self._seconds, self._due_in = 0.0, 0
+        self._searched_at, self._patience = 0, 1
+
+    def look(self, frames: Frames, is_moving: bool, is_amiss: bool, gyro_bias: np.ndarray, pace: float | None) -> None:
+        """At the frames of one token. `pace` is the ratio of the quaternion's turns to the gyro's, if that is known."""
+        self._due_in -= 1
+        if not self._due_in:
+            self._score(self.backlog.next_result())
+        if not is_moving or (self._pieces and frames.time[-1] - self._pieces[0].time[0] > _LONGEST_WINDOW):
+            self._pieces, self._seconds = [], 0.0
+            return
+        self._pieces.append(frames)
+        self._seconds += Evidence.usable_seconds(frames)
+        if self._seconds >= _WINDOW_SECONDS:
+            self.windows += 1
+            chosen = self._choose(is_puzzling=is_amiss and not self.finding)
+            if chosen:
+                self.backlog.add(self._examine(self._pieces, chosen, gyro_bias, pace))
+                self._due_in = _TOKENS_TO_THINK
+            self._pieces, self._seconds = [], 0.0
+
+    def _choose(self, is_puzzling: bool) -> list[int]:
+        """A search tries every suspicion. It is costly, so most windows try only those that have not been refuted."""
+        if is_puzzling and self.windows >= self._searched_at + self._patience:
+            self._patience = min(2 * self._patience, _LONGEST_PATIENCE)
+            self._scores = np.maximum(self._scores, 0.25 * self._scores)  # the wiring may have changed since
+        elif self.windows not in _ROUTINE_SEARCHES:
+            self._patience = self._patience if is_puzzling else max(self._patience - 1, 2)
+            return np.flatnonzero(self._scores > _WATCHED).tolist()  # type: ignore[no-any-return]
+        self._searched_at = self.windows
+        return list(range(len(self._scores)))
+
+    def _examine(
+        self, pieces: list[Frames], chosen: list[int], gyro_bias: np.ndarray, pace: float | None
+    ) -> Iterator[dict[int, Trial] | None]:
+        evidence, trials = Evidence.of(Frames.join(pieces), gyro_bias, pace), {}
+        yield None
+        if len(evidence.rows) >= _FEWEST_ROWS:
+            misfit = yield from evidence.misfit_in_stages()
+            for index in chosen:
+                trials[index] = yield from self._try(self._suspicions[index], evidence, misfit)
+        yield trials
+
+    def _try(self, suspicion: Suspicion, evidence: Evidence, misfit: float) -> Staged[Trial]:
+        yield
+        mistake = suspicion(evidence)
+        if not mistake or beyond_limits(self._body, mistake.undone.joints):
+            return Trial(2 * _WATCHED, "")
+        yield
+        undone = mistake.undone
+        saving = misfit - (yield from undone.misfit_in_stages())
+        by_chance = _BY_CHANCE + _BY_CHANCE_PER_MISFIT * undone.resting_cost**2
+        gain = saving - by_chance - _BY_CHANCE_OFF_THE_GROUND * undone.unexplained**2
+        return Trial(gain if undone.unexplained < _OFF_THE_GROUND else min(gain, -_BY_CHANCE), mistake.reason)
+
+    def _score(self, trials: dict[int, Trial]) -> None:
+        if not trials:
+            return
+        tried, gains = list(trials), np.array([trial.gain for trial in trials.values()])
+        earlier_leader = int(self._scores.argmax())
+        # Undoing half of a mistake helps too, so each is also measured against the best.
+        behind = (gains.max() - gains) * (gains.max() > 0)
+        scores = np.minimum(self._scores[tried] + np.minimum(gains, _LARGEST_GAIN), _HIGHEST_SCORE) - 0.5 * behind
+        self._scores[tried] = scores.clip(min=_LOWEST_SCORE)
+        leader = int(self._scores.argmax())
+        self.is_clear = bool(self._scores[leader] < _DOUBTED)
+        if self.is_clear:
+            self.finding = ""
+        elif self._scores[leader] >= _CONVICTED and (leader != earlier_leader or not self.finding):
+            self.finding = trials[leader].reason or self.finding

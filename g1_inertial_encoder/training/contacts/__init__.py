@@ -1,0 +1,1 @@
+"""The contact network, and how it is trained."""

@@ -1,0 +1,166 @@
+"""Each kind of wrong wiring is named, and gives no confident wrong velocity."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from estimating import assert_same, during, estimate, misleading_share, velocity_sigmas
+from gait import gait
+from scipy.interpolate import CubicSpline
+from scipy.spatial.transform import Rotation
+from squats import BODY
+
+from g1_inertial_encoder.core.body.g1 import G1_JOINTS
+from g1_inertial_encoder.core.estimator import Estimator
+from g1_inertial_encoder.core.states import States, Status
+
+WALK = gait(18, start=2, stop=13, twist=0.15)  # it stands, walks and stands
+ISAAC = [0, 6, 12, 1, 7, 13, 2, 8, 14, 3, 9, 15, 22, 4, 10, 16, 23, 5, 11, 17, 24, 18, 25, 19, 26, 20, 27, 21, 28]
+SLOTS = [G1_JOINTS.index(name) for name in BODY.joint_names]
+
+
+def columns(*parts):
+    return [column for column, name in enumerate(BODY.joint_names) if any(part in name for part in parts)]
+
+
+def flipped(*parts):
+    def spoil(samples):
+        samples.joints[:, columns(*parts)] *= -1
+        samples.torque[:, columns(*parts)] *= -1
+
+    return spoil
+
+
+def reordered(order):
+    def spoil(samples):
+        for values in (samples.joints, samples.torque):
+            slots = np.zeros((len(values), len(G1_JOINTS)))
+            slots[:, SLOTS] = values
+            values[:] = slots[:, [*order, *range(len(order), len(G1_JOINTS))]][:, SLOTS]
+
+    return spoil
+
+
+def imu_turned(axis, degrees):
+    def spoil(samples):
+        turn = Rotation.from_euler(axis, degrees, degrees=True)
+        samples.gyro, samples.accel = turn.inv().apply(samples.gyro), turn.inv().apply(samples.accel)
+        samples.orientation = (Rotation.from_quat(samples.orientation) * turn).as_quat()
+
+    return spoil
+
+
+def imu_moved(shift):
+    def spoil(samples):
+        attitude = WALK.truth(samples.time).attitude
+        samples.accel += attitude.inv().apply(CubicSpline(samples.time, attitude.apply(shift))(samples.time, 2))
+
+    return spoil
+
+
+def changed(name, change):
+    return lambda samples: setattr(samples, name, change(getattr(samples, name), samples))
+
+
+def frozen(name, which=slice(None)):
+    def spoil(samples):
+        getattr(samples, name)[1200:, which] = getattr(samples, name)[1200, which]
+
+    return spoil
+
+
+def gravity_alone(_, samples):
+    return WALK.truth(samples.time).attitude.inv().apply([0, 0, 9.81])
+
+
+FAULTS = {
+    "the sign of both hip pitch joints": flipped("hip_pitch"),
+    "the sign of the left knee joint": flipped("left_knee"),
+    "the sign of both ankle pitch joints": flipped("ankle_pitch"),
+    "Isaac Lab's order": reordered(ISAAC),
+    "as on an H1-2": reordered([2, 0, 1, 3, 4, 5, 8, 6, 7]),
+    "hip pitch joints' zeros": changed(
+        "joints", lambda joints, _: joints + np.isin(range(23), [0, 6]) * np.radians(10)
+    ),
+    "joints lag the IMU": changed("joints", lambda joints, _: np.r_[joints[[0] * 16], joints[:-16]]),
+    "the IMU is upside down": imu_turned("x", 180),
+    "the IMU is turned by about": imu_turned("z", 90),
+    "moves as the torso's does": imu_moved([-0.0888, -0.0022, 0.2753]),
+    "accelerometer's sign": changed("accel", lambda accel, _: -accel),
+    "gravity alone": changed("accel", gravity_alone),
+    "does not average to gravity": changed("accel", lambda accel, _: 3.28 * accel),
+    "gyro's axes": changed("gyro", lambda gyro, _: -gyro),
+    "times too much": changed("gyro", lambda gyro, _: 2 * gyro),
+    "0.7 of real time": changed("time", lambda time, _: time / 0.7),
+    "legs' joint angles are frozen": frozen("joints", BODY.leg_joints),
+    "left leg's joint angles are frozen": frozen("joints", BODY.leg_joints[:6]),
+    "right knee joint is frozen": frozen("joints", columns("right_knee")),
+    "gyro's readings are frozen": frozen("gyro"),
+    "accelerometer's readings are frozen": frozen("accel"),
+}
+
+
+@pytest.mark.parametrize("finding", FAULTS)
+def test_a_fault_is_named_and_lasts_through_a_pause(finding):
+    samples, estimator = WALK.samples(), Estimator(BODY)
+    FAULTS[finding](samples)
+    states = estimator.update(samples)
+    assert misleading_share(WALK, states) < 0.01
+    late = during(states, 11)
+    assert (late.status > Status.OK).all() and velocity_sigmas(late).min() > 0.4
+    assert finding in late.reason[-1] and estimator.warnings == [late.reason[-1]]
+
+
+def test_an_imu_at_the_pelvis_origin_is_named():
+    twisting = gait(18, speed=0.3, turn_rate=0.0, roll=0.08)
+    samples, attitude = twisting.samples(), twisting.truth(twisting.samples().time).attitude
+    lever = CubicSpline(samples.time, attitude.apply(BODY.imu_in_base[:3, 3]))
+    samples.accel -= attitude.inv().apply(lever(samples.time, 2))
+    assert "set imu_frame to pelvis" in estimate(samples).reason[-1]
+
+
+@pytest.mark.parametrize("missing", ["", "orientation", "torque"])
+def test_a_sound_robot_raises_no_alarm(missing):
+    samples, estimator = WALK.samples(), Estimator(BODY)
+    if missing:
+        getattr(samples, missing)[:] = 0
+    assert (during(estimator.update(samples), 0.5).status == Status.OK).all() and not estimator.warnings
+
+
+def test_a_slope_is_no_wrong_zero():
+    hill = gait(8, turn_rate=0.0, slope=np.tan(np.radians(10)))
+    assert (during(estimate(hill.samples()), 1).status == Status.OK).all()
+
+
+def test_a_wrong_quaternion_is_blamed_and_ignored():
+    samples, estimator = WALK.samples(), Estimator(BODY)
+    samples.orientation[:, :3] *= -1
+    states = during(estimator.update(samples), 12)
+    assert (states.status == Status.OK).all() and WALK.velocity_errors(states).mean() < 0.02
+    assert ["quaternion disagrees" in warning for warning in estimator.warnings] == [True]
+
+
+def test_a_fault_that_begins_and_ends_during_a_walk_is_followed():
+    walk = gait(24)
+    samples, spoiled = walk.samples(), walk.samples()
+    flipped("knee")(spoiled)
+    samples.joints[1200:2400] = spoiled.joints[1200:2400]
+    states = estimate(samples)
+    assert misleading_share(walk, states) < 0.01 and "knee" in during(states, 11)[0].reason
+    assert states.status[-1] == Status.OK and walk.velocity_errors(during(states, 22)).mean() < 0.03
+
+
+@pytest.mark.parametrize("push", [[1.2, 0, 0], [0, 0, 1.0]], ids=["bus", "lift"])
+def test_on_a_floor_that_accelerates_the_velocity_is_against_that_floor_or_not_confident(push):
+    samples = WALK.samples()
+    during_push = ((samples.time > 6) & (samples.time < 8)) * 1.0 - ((samples.time > 14) & (samples.time < 16))
+    samples.accel += WALK.truth(samples.time).attitude.inv().apply(np.outer(during_push, push))
+    assert misleading_share(WALK, estimate(samples)) < 0.02  # 0.1 s at each of four changes
+
+
+def test_a_diagnosis_does_not_depend_on_the_blocks():
+    samples, estimator = WALK.samples()[:1400], Estimator(BODY)
+    imu_turned("z", 90)(samples)
+    states = States.join([estimator.update(samples[row : row + 2]) for row in range(0, len(samples), 2)])
+    assert_same(replace(states, pose_covariance=0), replace(estimate(samples), pose_covariance=0))
+    assert "turned" in states.reason[-1]
