@@ -6,7 +6,7 @@
   <maintainer email="maintainers@users.noreply.g1inertialencoder.example">G1inertialencoder maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- unitree_hg has no rosdep key and is optional: see docs/install.md. -->
+  <!-- unitree_hg and plotly have no rosdep key, and are optional: see docs/install.md. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
@@ -17,7 +17,6 @@
   <exec_depend>pinocchio</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>
-  <exec_depend>python3-plotly</exec_depend>
   <exec_depend condition="$ROS_DISTRO != foxy">python3-rosbags-pip</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>

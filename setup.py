@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -6,6 +7,22 @@ from setuptools import find_packages, setup
 manifest = ElementTree.parse("package.xml")
 name = manifest.findtext("name")
 shared = [path for top in ("config", "launch", "models", "sample") for path in Path(top).rglob("*.*")]
+requirements = [
+    "numpy>=1.20",
+    "onnxruntime>=1.19",
+    "pin>=2.6",
+    "pin<3; python_version < '3.9'",  # 3.7 installs on Python 3.8, but does not import
+    "scipy>=1.6",
+    # Bags and reports; the robot's own Python 3.8 runs the node without them.
+    "backports.zstd; python_version >= '3.10' and python_version < '3.14'",
+    "lz4; python_version >= '3.10'",
+    "plotly>=5; python_version >= '3.10'",
+    "rosbags>=0.11; python_version >= '3.10'",
+    "tqdm; python_version >= '3.10'",
+]
+# There package.xml says what is needed. An old setuptools would not start the node with apt's Pinocchio, as that has no
+# metadata under the name `pin`.
+is_built_by_colcon = bool({"install", "develop"} & set(sys.argv))
 
 setup(
     name=name,
@@ -21,17 +38,7 @@ setup(
         *((f"share/{name}/{path.parent}", [str(path)]) for path in sorted(shared) if path.suffix != ".pyc"),
     ],
     python_requires=">=3.8",
-    install_requires=[
-        "numpy>=1.20",
-        "onnxruntime>=1.19",
-        "pin>=2.6",
-        "pin<3; python_version < '3.9'",  # 3.7 installs on Python 3.8, but does not import
-        "scipy>=1.6",
-        # Bags and reports; the robot's own Python 3.8 runs the node without them.
-        "plotly>=5; python_version >= '3.10'",
-        "rosbags>=0.11; python_version >= '3.10'",
-        "tqdm; python_version >= '3.10'",
-    ],
+    install_requires=[] if is_built_by_colcon else requirements,
     extras_require={
         "demo": ["matplotlib>=3.6"],
         "train": ["huggingface_hub", "onnx", "tokenizers", "torch"],

@@ -16,10 +16,10 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import gmean
 
 from g1_inertial_encoder.bags.recording import Recording, read_recording
-from g1_inertial_encoder.bags.reference import Reference
+from g1_inertial_encoder.bags.references.reference import Reference
 from g1_inertial_encoder.core.errors import InertialError, InputError
 from g1_inertial_encoder.core.estimator import Estimator
-from g1_inertial_encoder.evaluation.batch import markdown_table
+from g1_inertial_encoder.core.tables import markdown_table
 from g1_inertial_encoder.evaluation.metrics import WARM_UP, displacement_error, score
 from g1_inertial_encoder.evaluation.track import Track
 

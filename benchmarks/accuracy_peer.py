@@ -10,7 +10,7 @@ import pinocchio as pin
 from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder.bags.recording import Recording
-from g1_inertial_encoder.bags.reference import interpolate
+from g1_inertial_encoder.bags.references.reference import interpolate
 from g1_inertial_encoder.core.body.sites import FEET, SITES
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.evaluation.track import Track

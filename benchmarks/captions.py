@@ -20,7 +20,7 @@ import torch
 
 from g1_inertial_encoder.core.encoder.model import Encoder
 from g1_inertial_encoder.core.errors import InertialError, InputError
-from g1_inertial_encoder.evaluation.batch import markdown_table
+from g1_inertial_encoder.core.tables import markdown_table
 from g1_inertial_encoder.training import export, scoring
 from g1_inertial_encoder.training.retrieval import score_descriptions
 from g1_inertial_encoder.training.run import TrainingSettings

@@ -24,7 +24,7 @@ from g1_inertial_encoder.core.encoder.transport import transport
 from g1_inertial_encoder.core.estimator import Estimator
 from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.core.strapdown import integrate
-from g1_inertial_encoder.evaluation.batch import markdown_table
+from g1_inertial_encoder.core.tables import markdown_table
 from g1_inertial_encoder.training import export, scoring
 from g1_inertial_encoder.training.sensing import Variation
 from g1_inertial_encoder.training.sources import read_takes

@@ -13,7 +13,7 @@ from rosbags.typesys.store import Typestore
 
 from g1_inertial_encoder.bags.bag import Bag
 from g1_inertial_encoder.bags.recording import Recording, read_recording
-from g1_inertial_encoder.bags.reference import Reference, interpolate
+from g1_inertial_encoder.bags.references.reference import Reference, interpolate
 from g1_inertial_encoder.bags.topics import TYPES
 from g1_inertial_encoder.core.body.g1 import G1_JOINTS
 from g1_inertial_encoder.core.samples import Samples

@@ -13,11 +13,11 @@ from speed_offline import Row, cpu
 
 from g1_inertial_encoder.core.body.calibration import Calibration
 from g1_inertial_encoder.core.encoder.captions import EMBEDDING_SIZE
-from g1_inertial_encoder.evaluation.replay import summarise
 from g1_inertial_encoder.evaluation.report import render_report
 from g1_inertial_encoder.evaluation.run import Run
 from g1_inertial_encoder.evaluation.search import search
 from g1_inertial_encoder.evaluation.settings import ReplaySettings
+from g1_inertial_encoder.evaluation.summary import summarise
 from g1_inertial_encoder.training.batches import Batches
 from g1_inertial_encoder.training.examples import make_example
 from g1_inertial_encoder.training.losses import Alignment, Losses

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import argparse
+import signal
 import sys
 from typing import Sequence
 
 from g1_inertial_encoder.core.errors import InertialError
-from g1_inertial_encoder.evaluation import caption_commands, commands
-from g1_inertial_encoder.training import commands as training_commands
+from g1_inertial_encoder.evaluation import caption_commands, commands, train_command
 from g1_inertial_encoder.training import motion_commands
 from g1_inertial_encoder.training.study import commands as study_commands
 
-_COMMANDS = commands, caption_commands, motion_commands, training_commands, study_commands
+_COMMANDS = commands, caption_commands, motion_commands, train_command, study_commands
 _EXAMPLES = """examples:
   g1-inertial check                       test the installation, without a robot
   g1-inertial replay my_bag --out result  odometry and a report from a rosbag, without ROS
@@ -26,6 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return _run_node(words[1:])
         parser = build_parser()
         arguments = parser.parse_args(words or ["--help"])
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that unfinished files are removed
         return arguments.run(arguments) or 0
     except InertialError as error:
         return _fail(str(error))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 import yaml
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, UnsetEnvironmentVariable
@@ -10,7 +12,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from g1_inertial_encoder.core.share import share_path
-from g1_inertial_encoder.ros.localhost import LOCALHOST_ONLY, WAYS_OUT
+from g1_inertial_encoder.ros.localhost import localhost_only
 from g1_inertial_encoder.ros.settings import PARAMETERS
 
 TOPICS = {"lowstate_topic": "lowstate", "imu_topic": "imu/data", "joint_states_topic": "joint_states"}
@@ -57,8 +59,10 @@ def fail_with_node(ended: ProcessExited, context: LaunchContext) -> None:
 
 def kept_to_this_machine() -> list[Action]:
     """A bag's /clock, odom and TF would mislead a robot."""
-    variables = [SetEnvironmentVariable(name, value) for name, value in LOCALHOST_ONLY.items()]
-    return [*variables, *map(UnsetEnvironmentVariable, WAYS_OUT)]
+    return [
+        UnsetEnvironmentVariable(name) if value is None else SetEnvironmentVariable(name, value)
+        for name, value in localhost_only(os.environ).items()
+    ]
 
 
 def typed(text: str, kind: type) -> object:

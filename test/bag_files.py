@@ -1,12 +1,16 @@
 """Writing streams of robot_messages, and references, as rosbags."""
 
+from dataclasses import replace
+
 import numpy as np
-from robot_messages import START
+from robot_messages import START, lowstate_stream, slots
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from squats import BODY
 
-from g1_inertial_encoder.bags.reference import Reference
+from g1_inertial_encoder.bags.references.reference import Reference
 from g1_inertial_encoder.bags.topics import TYPES
+from g1_inertial_encoder.core.rotations import without_flips
 
 _IMU_STATE = "float32[4] quaternion;float32[3] gyroscope;float32[3] accelerometer;float32[3] rpy;{} temperature"
 UNITREE = {
@@ -56,12 +60,12 @@ def new(kind, *fields):
     return STORE.types[kind.replace("/", "/msg/")](*fields)
 
 
-def reference_rows(reference, kind="Odometry", topic="/ground_truth", link="pelvis", clock=START):
+def reference_rows(reference, kind="Odometry", topic="/ground_truth", link="pelvis", clock=START, parent="world"):
     """A Reference as Odometry, PoseStamped, TFMessage or SportModeState."""
     rows = []
     for now in (reference[row] for row in range(len(reference))):
         stamp = new("builtin_interfaces/Time", *divmod(round((now.stamp - START + clock) * 1e9), 10**9))
-        message = _reference_message(kind, new("std_msgs/Header", stamp, "world"), link, now)
+        message = _reference_message(kind, new("std_msgs/Header", stamp, parent), link, now)
         rows.append((topic, message.__msgtype__, bytes(STORE.serialize_cdr(message, message.__msgtype__)), now.stamp))
     return rows
 
@@ -84,6 +88,20 @@ def _reference_message(kind, header, link, now):
         new("geometry_msgs/TwistWithCovariance", twist, unknown),
     )
     return new("nav_msgs/Odometry", header, link, pose, twist)
+
+
+def walk_rows(samples):
+    """A gait's samples as LowState."""
+    joints, torque = np.zeros((2, len(samples), 29))
+    joints[:, slots(BODY)], torque[:, slots(BODY)] = samples.joints, samples.torque
+    return rows_of(lowstate_stream(replace(samples, joints=joints, torque=torque), arrivals=START + samples.time))
+
+
+def truth_of(walk, rate=100):
+    """A gait's exact reference, on the clock of `walk_rows`."""
+    time = np.arange(0, walk.seconds - 0.02, 1 / rate)
+    truth = walk.truth(time)
+    return Reference(START + time, truth.position, without_flips(truth.attitude.as_quat()), truth.velocity)
 
 
 def circle(seconds=2.0, speed=1.0, turning=0.5):

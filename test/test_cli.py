@@ -1,11 +1,14 @@
+import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from bag_files import rows_of, write_bag
 from robot_messages import STANDARD_BAG, START, imu_stream, lowstate_stream, wiggle
 
 from g1_inertial_encoder.cli import main
+from g1_inertial_encoder.evaluation.outputs import PoseFiles
 
 
 def test_help_names_the_commands_and_imports_nothing_heavy():
@@ -32,13 +35,31 @@ def test_an_expected_failure_is_one_line(tmp_path, capsys, words, cause):
 
 
 def test_several_bags_give_one_table_even_if_one_is_refused(tmp_path, capsys):
-    slow = write_bag(tmp_path / "a|b", rows_of(lowstate_stream(wiggle(rate=20))))
+    slow = write_bag(tmp_path / "a|b\nc", rows_of(lowstate_stream(wiggle(rate=20))))
     (tmp_path / "good").symlink_to(STANDARD_BAG)
     assert main(["replay", str(slow), str(tmp_path / "good"), "--out", str(tmp_path / "out")]) == 1
     printed = capsys.readouterr()
     header, _, refused, good = printed.out.splitlines()
-    assert "AVE" in header and r"a\|b" in refused and "refused" in refused and "0.0" in good and "20 Hz" in printed.err
+    assert (
+        "Coverage" in header
+        and "Status" in header
+        and r"a\|b c" in refused
+        and "refused" in refused
+        and "0.0" in good
+        and "20 Hz" in printed.err
+    )
     assert (tmp_path / "out" / "table.md").read_text() == printed.out and (tmp_path / "out/good/report.html").exists()
+
+
+def test_a_replay_that_is_terminated_leaves_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(PoseFiles, "write", lambda *_: signal.raise_signal(signal.SIGTERM))
+    assert main(["replay", str(STANDARD_BAG), "--out", str(tmp_path)]) == 130 and not list(tmp_path.iterdir())
+
+
+def test_a_full_disk_names_its_folder(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(PoseFiles, "write", lambda *_: Path("/dev/full").write_text("a"))
+    assert main(["replay", str(STANDARD_BAG), "--out", str(tmp_path / "out")]) == 1
+    assert capsys.readouterr().err == f"g1-inertial: {tmp_path}: No space left on device\n"
 
 
 def test_offset_finds_the_lidars_clock(tmp_path, capsys):

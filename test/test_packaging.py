@@ -56,3 +56,4 @@ def test_a_colcon_build_puts_the_node_where_ros2_run_looks(source, tmp_path):
     run("-m", "colcon", "build", cwd=tmp_path)
     assert_works(tmp_path / "install" / NAME, tmp_path)
     assert os.access(tmp_path / "install" / NAME / "lib" / NAME / "odometry_node", os.X_OK)
+    assert "pin>=" not in next((tmp_path / "install").rglob("requires.txt")).read_text()

@@ -2,47 +2,38 @@
 
 from __future__ import annotations
 
-import struct
 import tempfile
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, Callable, Collection, Iterator
+from typing import Collection, Iterator
 
-from rosbags import rosbag1, rosbag2
-from rosbags.rosbag2.storage_mcap import McapReader
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
-
-from g1_inertial_encoder.bags import files, mcap
 from g1_inertial_encoder.bags.compression import ZSTD_MAGIC, unpack, zstd
+from g1_inertial_encoder.bags.files import storage_files
+from g1_inertial_encoder.bags.mcap import McapFile
+from g1_inertial_encoder.bags.sqlite import SqliteFile
+from g1_inertial_encoder.bags.storage import DAMAGED, Message, Storage, Topic
 from g1_inertial_encoder.core.errors import InputError
-
-# What the readers raise for a damaged file; lz4 raises RuntimeError.
-_DAMAGE = rosbag1.ReaderError, rosbag2.ReaderError, zstd.ZstdError, struct.error, KeyError, ValueError, RuntimeError
-_LONGEST_OVERLAP = 50_000_000  # ns between chunks; a recorder's topics interleave a little
-
-
-@dataclass
-class Topic:
-    name: str
-    type: str  # such as sensor_msgs/msg/Imu
-    count: int = 0
+from g1_inertial_encoder.core.files import naming_folder
 
 
 class Bag:
-    """A ROS 2 or ROS 1 bag: a folder or one file, split, compressed or cut short. Use it in a `with` statement."""
+    """A ROS 2 or ROS 1 bag: a folder or one file, split, compressed or damaged. Use it in a `with` statement."""
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser()
         self.topics: dict[str, Topic] = {}  # those that have messages
         self.warnings: list[str] = []
         with ExitStack() as self._stack:
-            self._scratch = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
-            opened = [(file, self._open(file)) for file in files.storage_files(self.path)]
-            self._readers = [(file, reader) for file, reader in opened if reader]
-            for connection in (each for _, reader in self._readers for each in reader.connections if each.msgcount):
-                topic = self.topics.setdefault(connection.topic, Topic(connection.topic, connection.msgtype))
-                topic.count += connection.msgcount
+            scratch = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
+            with naming_folder(scratch.parent):
+                self._parts = {
+                    file.name: self._stack.enter_context(closing(_open(file, scratch)))
+                    for file in storage_files(self.path)
+                }
+            for name, part in self._parts.items():
+                self._warn(name, part.trouble)
+                for topic in filter(lambda topic: topic.count, part.topics):
+                    self.topics.setdefault(topic.name, Topic(topic.name, topic.type)).count += topic.count
             if not self.topics:
                 raise InputError(f"{self.path} has no message that can be read; it is empty, damaged or not a rosbag")
             self._stack = self._stack.pop_all()
@@ -53,56 +44,25 @@ class Bag:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, float, bytes]]:
-        """Topic, time of recording in seconds, and CDR bytes, in the order of recording."""
-        for file, reader in self._readers:
-            connections = [connection for connection in reader.connections if connection.topic in topics]
-            if not connections:
-                continue
-            try:
-                for message in _messages(reader, connections):
+    def messages(self, topics: Collection[str]) -> Iterator[Message]:
+        """In the order of recording."""
+        for name, part in self._parts.items():
+            for message in part.messages(topics) if any(topic in self.topics for topic in topics) else ():
+                try:
                     yield message if message[2][:4] != ZSTD_MAGIC else (*message[:2], zstd.decompress(message[2]))
-            except _DAMAGE as error:
-                self._warn(f"{file.name} is damaged ({error}); using its messages up to there")
+                except zstd.ZstdError:
+                    self._warn(name, DAMAGED)
+            self._warn(name, part.trouble)
 
-    def _open(self, file: Path) -> Any:
-        if file.suffix in (".bag", ".active"):
-            try:
-                return self._stack.enter_context(rosbag1.Reader(file))
-            except _DAMAGE as error:
-                raise InputError(f"cannot read {file} ({error}); if it was cut short, run rosbag reindex") from error
-        plain = unpack(file, self._scratch) if file.suffix == ".zstd" else file
-        try:
-            if not files.write_ahead_log(plain):
-                return self._stack.enter_context(rosbag2.Reader(plain))
-        except (*_DAMAGE, OSError, TypeError):
-            pass
-        self._warn(f"{file.name} was cut short or not closed; using the messages that are left")
-        try:
-            return self._stack.enter_context(rosbag2.Reader(files.mend(plain, self._scratch)))
-        except (*_DAMAGE, TypeError):
-            return None
-
-    def _warn(self, warning: str) -> None:
-        if warning not in self.warnings:
-            self.warnings.append(warning)
+    def _warn(self, name: str, trouble: str) -> None:
+        if trouble and f"{name} {trouble}" not in self.warnings:
+            self.warnings.append(f"{name} {trouble}")
 
 
-def _messages(reader: Any, connections: list[Any]) -> Iterator[tuple[str, float, bytes]]:
-    if isinstance(reader, rosbag1.Reader):
-        to_cdr = _ros1_converter(connections)
-        return ((by.topic, at / 1e9, bytes(to_cdr(data, by.msgtype))) for by, at, data in reader.messages(connections))
-    if isinstance(reader.storage, McapReader):
-        chunks = reader.storage.chunks
-        if all(a.message_end_time - b.message_start_time < _LONGEST_OVERLAP for a, b in zip(chunks, chunks[1:])):
-            return mcap.messages(reader.path, {connection.id: connection.topic for connection in connections})
-    return ((by.topic, at / 1e9, data) for by, at, data in reader.messages(connections))
+def _open(file: Path, scratch: Path) -> Storage:
+    if file.suffix in (".bag", ".active"):
+        from g1_inertial_encoder.bags.ros1 import Ros1File  # rosbags is slow to import
 
-
-def _ros1_converter(connections: list[Any]) -> Callable[[bytes, str], Any]:
-    store = get_typestore(Stores.ROS2_HUMBLE)
-    for connection in connections:
-        if connection.msgtype not in store.types:
-            types = get_types_from_msg(connection.msgdef.data, connection.msgtype)
-            store.register({name: fields for name, fields in types.items() if name not in store.types})
-    return store.ros1_to_cdr
+        return Ros1File(file)
+    plain = unpack(file, scratch) if file.suffix == ".zstd" else file
+    return McapFile(plain) if plain.suffix == ".mcap" else SqliteFile(plain, scratch)

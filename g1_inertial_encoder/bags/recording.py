@@ -9,12 +9,13 @@ import numpy as np
 
 from g1_inertial_encoder.bags.bag import Bag
 from g1_inertial_encoder.bags.contacts import read_contacts
-from g1_inertial_encoder.bags.links import link_of, of_base
-from g1_inertial_encoder.bags.reference import Reference
-from g1_inertial_encoder.bags.reference_topics import find_reference
-from g1_inertial_encoder.bags.topics import choose_inputs, feed
+from g1_inertial_encoder.bags.references.alignment import Alignment, align
+from g1_inertial_encoder.bags.references.finding import find_reference
+from g1_inertial_encoder.bags.references.options import ReferenceOptions
+from g1_inertial_encoder.bags.references.reference import Reference
+from g1_inertial_encoder.bags.references.sensed import Sensing
+from g1_inertial_encoder.bags.topics import choose_inputs, feed, no_samples
 from g1_inertial_encoder.core.body.kinematics import Body
-from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.inputs.sensors import Sensors
 
@@ -25,14 +26,17 @@ class Recording:
     body: Body
     reference: Reference | None  # of the body's base frame
     contacts: np.ndarray | None = None  # the true ones, as rows of stamp, left and right
+    alignment: Alignment | None = None  # of the reference
 
 
-def read_recording(path: str | Path, body: str | Path | Body = "auto", reference: str | None = None) -> Recording:
+def read_recording(
+    path: str | Path, body: str | Path | Body = "auto", options: ReferenceOptions | None = None
+) -> Recording:
     """The samples that the estimator would get from a bag, and its reference if it has one."""
-    sensors = Sensors(body)
+    sensors, options = Sensors(body), options or ReferenceOptions()
     with Bag(path) as bag:
-        source = find_reference(bag, sensors.likeliest_body.profile.base_frame, reference)
-        blocks = feed(bag, choose_inputs(bag), sensors, {source.topic: source.add} if source else {})
+        source = find_reference(bag, sensors.likeliest_body.profile.base_frame, options.reference)
+        blocks = feed(bag, choose_inputs(bag), sensors, source.takers if source else {})
         found = [samples for _ in blocks for _, samples in sensors.read()]
         contacts = read_contacts(bag)
     if not found or not sensors.body:
@@ -40,15 +44,5 @@ def read_recording(path: str | Path, body: str | Path | Body = "auto", reference
     samples = Samples.join(found)
     if not source:
         return Recording(samples, sensors.body, None)
-    poses, _ = source.result()
-    link = link_of(source.link, sensors.body) or sensors.body.profile.base_frame
-    of_the_base = of_base(poses, link, sensors.body, samples.stamp, samples.joints)
-    return Recording(samples, sensors.body, of_the_base, contacts)
-
-
-def no_samples(bag: Bag, sensors: Sensors) -> InputError:
-    health = sensors.health()
-    cause = "; ".join([*bag.warnings, *health.warnings]) or "record at least a second at the full rate"
-    return InputError(
-        f"the {health.messages} messages of {bag.path} ({health.damaged} damaged) give no estimate: {cause}"
-    )
+    reference, alignment = align(source, Sensing().read(samples), sensors.body, options, sensors.health().stamp_lag)
+    return Recording(samples, sensors.body, reference, contacts, alignment)

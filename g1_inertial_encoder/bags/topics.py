@@ -97,3 +97,11 @@ def _nothing_to_read(bag: Bag, found: dict[str, list[str]]) -> str:
         return f"by its name, {found['imu'][0]} is not the pelvis IMU; record that one, or insist with --imu"
     listed = ", ".join(f"{topic.name} ({topic.type})" for topic in list(bag.topics.values())[:20])
     return f"{bag.path} has neither a unitree_hg/LowState nor an Imu and a JointState, only {listed}; record /lowstate"
+
+
+def no_samples(bag: Bag, sensors: Sensors) -> InputError:
+    health = sensors.health()
+    cause = "; ".join([*bag.warnings, *health.warnings]) or "record at least a second at the full rate"
+    return InputError(
+        f"the {health.messages} messages of {bag.path} ({health.damaged} damaged) give no estimate: {cause}"
+    )

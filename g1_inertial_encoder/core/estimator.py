@@ -92,9 +92,14 @@ class Estimator:
 
     def save_calibration(self, path: str | Path) -> None:
         """Write what has been learned about this robot, for a later run to start from."""
-        if not self._pipeline or self._pipeline.fusion.inspector.finding:
-            raise CalibrationError(f"nothing is saved: {self.warnings[0] if self.warnings else 'no data has come yet'}")
+        if not self._pipeline or self.fault:
+            raise CalibrationError(f"nothing is saved: {self.fault or 'no data has come yet'}")
         self._pipeline.fusion.learned.write(path)
+
+    @property
+    def fault(self) -> str:
+        """What is wrong with the sensors or their wiring now, or ""."""
+        return self._pipeline.fusion.inspector.finding if self._pipeline else ""
 
     @property
     def learned(self) -> Learned | None:

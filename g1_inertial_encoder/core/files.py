@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,16 +13,22 @@ from typing import Iterator
 def staged(out: Path) -> Iterator[Path]:
     """A folder whose files move to the folder `out` when all are whole. A failure leaves `out` as it was."""
     home = next(folder for folder in (out.resolve(), *out.resolve().parents) if folder.exists())
+    with naming_folder(home), tempfile.TemporaryDirectory(prefix=".unfinished-", dir=home) as folder:
+        yield Path(folder)
+        out.mkdir(parents=True, exist_ok=True)
+        for file in Path(folder).iterdir():
+            file.replace(out / file.name)
+
+
+@contextmanager
+def naming_folder(folder: Path) -> Iterator[None]:
+    """For writing below this folder. A full disk names no file, and a temporary one means nothing to a user."""
     try:
-        with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=home) as folder:
-            yield Path(folder)
-            out.mkdir(parents=True, exist_ok=True)
-            for file in Path(folder).iterdir():
-                file.replace(out / file.name)
+        yield
     except OSError as error:
-        # A full disk names no file, and the unfinished folder means nothing to a user.
-        if not error.filename or ".unfinished-" in str(error.filename):
-            error.filename = str(home)
+        is_unnamed = not error.filename or ".unfinished-" in str(error.filename)
+        if is_unnamed or (error.errno == errno.ENOSPC and not Path(error.filename).is_dir()):
+            error.filename = str(folder)
         raise
 
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 import pinocchio as pin
+from scipy.spatial.transform import Rotation
 
 EYE, _ORIGIN = np.eye(3), np.zeros(3)
 _SKEW = np.cross(EYE[None], EYE[:, None]).reshape(3, 9)
-_FEW = 10
+_FEW = 16
+_UNIT_WITHIN = 0.1
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
 
@@ -22,13 +24,15 @@ def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def exp(rotation_vectors: np.ndarray) -> np.ndarray:
-    """(..., 3) -> (..., 3, 3), by Rodrigues' formula in half angles. For a few, Pinocchio's calls cost less."""
-    if 0 < rotation_vectors.size <= 3 * _FEW:
-        matrices = [pin.exp3(each) for each in rotation_vectors.reshape(-1, 3)]
-        return np.array(matrices).reshape(*rotation_vectors.shape, 3)
-    half = 0.5 * np.sqrt((rotation_vectors * rotation_vectors).sum(-1))[..., None, None] + 1e-30
-    turn = skew(rotation_vectors) * (np.sin(half) / half)
-    return EYE + np.cos(half) * turn + 0.5 * (turn @ turn)
+    """(..., 3) -> (..., 3, 3). For a few, Pinocchio's calls cost less than scipy's one."""
+    vectors = rotation_vectors.reshape(-1, 3)
+    matrices = Rotation.from_rotvec(vectors).as_matrix() if len(vectors) > _FEW else list(map(pin.exp3, vectors))
+    return np.array(matrices).reshape(*rotation_vectors.shape, 3)
+
+
+def is_unit(quaternions: np.ndarray) -> np.ndarray:
+    """Of (..., 4): whether each is a rotation, if only to the two digits that someone has typed."""
+    return abs((quaternions * quaternions).sum(axis=-1) - 1) < _UNIT_WITHIN
 
 
 def small_turns(rotations: np.ndarray) -> np.ndarray:

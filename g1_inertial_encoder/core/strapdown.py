@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from g1_inertial_encoder.core.rotations import EYE, chain, exp, to_matrix
+from g1_inertial_encoder.core.rotations import EYE, chain, exp, is_unit, to_matrix
 from g1_inertial_encoder.core.samples import Samples
 
 GRAVITY = 9.81
@@ -15,7 +15,6 @@ _LONGEST_TURN = 0.2  # s for which a turn rate is taken to go on
 _SMOOTH_STEP = 0.012  # s; over a shorter step, the acceleration has a slope that means something
 _SHORTEST_SLOPE = 5e-4  # s
 _EVEN_WITHIN = 1e-8  # s
-_UNIT_WITHIN = 0.01
 _PLACEHOLDER = np.array([0.0, 0.0, 0.0, 1.0])
 
 
@@ -66,8 +65,7 @@ def integrate(samples: Samples, before: InertialTrack | None = None, earlier: Sa
 
 def quaternion_is_live(earlier: np.ndarray, later: np.ndarray) -> bool:
     """Whether two of the IMU's own quaternions are real ones. A placeholder, or a frozen one, never changes."""
-    are_units = abs(earlier @ earlier - 1) < _UNIT_WITHIN and abs(later @ later - 1) < _UNIT_WITHIN
-    return bool(are_units and (earlier != later).any())
+    return bool(is_unit(earlier) and is_unit(later) and (earlier != later).any())
 
 
 def up_by_quaternion(sample: InertialTrack) -> np.ndarray | None:

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from pathlib import Path
 from typing import Any, Sequence
 
 from g1_inertial_encoder.core.errors import InertialError, InputError
 from g1_inertial_encoder.core.files import staged
+from g1_inertial_encoder.core.tables import markdown_table
 from g1_inertial_encoder.evaluation.metrics import FIGURES
 from g1_inertial_encoder.evaluation.outputs import RESULTS, require_room
 from g1_inertial_encoder.evaluation.replay import replay
 from g1_inertial_encoder.evaluation.settings import ReplaySettings
+from g1_inertial_encoder.evaluation.travel import Travel
+from g1_inertial_encoder.evaluation.verdict import troubles
 
 TABLE = "table.md"
-_TABLE_FIGURES = [key for key in FIGURES if not key.startswith("encoder") and key != "coverage"]
+_TABLE_FIGURES = [key for key in FIGURES if not key.startswith("encoder")]
+_OWN_COLUMNS = ["Verdict", "Duration, s", "Status ok, %", "Walked, m"]
 
 
 def replay_all(bags: Sequence[Path], out: Path, settings: ReplaySettings, overwrite: bool) -> int:
@@ -34,22 +37,20 @@ def replay_all(bags: Sequence[Path], out: Path, settings: ReplaySettings, overwr
             summary, refused = {"warnings": [str(error)]}, True
         for warning in summary["warnings"]:
             print(f"g1-inertial: {name}: {warning}", file=sys.stderr)
-        duration = f"{summary['timing']['duration']:.0f}" if "timing" in summary else "refused"
-        rows.append([name, duration, *(f"{summary[key]:.3f}" if key in summary else "" for key in _TABLE_FIGURES)])
-    table = markdown_table(["Bag", "Duration, s", *(", ".join(FIGURES[key][:2]) for key in _TABLE_FIGURES)], rows)
+        figures = [f"{summary[key]:.3f}" if key in summary else "" for key in _TABLE_FIGURES]
+        rows.append([name, *_own_cells(summary), *figures])
+    table = markdown_table(["Bag", *_OWN_COLUMNS, *(", ".join(FIGURES[key][:2]) for key in _TABLE_FIGURES)], rows, 2)
     with staged(out) as folder:
         (folder / TABLE).write_text(table + "\n", "utf-8")
     print(table)
     return int(refused)
 
 
-def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """The first column is text, and the others are numbers."""
-    cells = [[re.sub(r"([\\|<\[*`])", r"\\\1", cell) for cell in row] for row in (header, *rows)]
-    widths = [max(3, *map(len, column)) for column in zip(*cells)]
-    cells.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
-    lines = [[row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in cells]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+def _own_cells(summary: dict[str, Any]) -> list[str]:
+    if "verdict" not in summary:
+        return ["refused", "", "", ""]
+    numbers = summary["timing"]["duration"], 100 * summary["status"]["ok"], summary["travel"]["distance"]
+    return [summary["verdict"]["grade"], *(f"{number:.1f}" for number in numbers)]
 
 
 def _named(bags: Sequence[Path]) -> dict[str, Path]:
@@ -69,8 +70,12 @@ def _print_summary(summary: dict[str, Any], out: Path) -> None:
     topics = " and ".join(settings[role] for role in ("lowstate", "imu", "joint_states") if settings[role])
     print(f"{summary['timing']['duration']:.1f} s of {topics}: {health['variant']} at {health['rate']:.0f} Hz")
     print("Status: " + ", ".join(f"{name} {share:.1%}" for name, share in summary["status"].items() if share))
+    print(Travel(**summary["travel"]).in_words())
     if summary["reference"]:
         print(f"Against {summary['reference']['source']}:")
         for key in filter(summary.__contains__, FIGURES):
             print(f"  {FIGURES[key][0]:17}{summary[key]:9.3f} {FIGURES[key][1]}")
+        if summary["reference"]["undetermined"]:
+            print(f"The motion leaves these undetermined: {', '.join(summary['reference']['undetermined'])}.")
+    print(*troubles(summary), summary["verdict"]["text"], sep="\n")
     print(f"Results are in {out}; open {out / 'report.html'}")

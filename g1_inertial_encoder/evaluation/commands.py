@@ -1,11 +1,11 @@
-"""The arguments of replay, offset and check."""
+"""The arguments of replay, calibrate, offset and check."""
 
 from __future__ import annotations
 
 import argparse
-import math
 from pathlib import Path
 
+from g1_inertial_encoder.bags.references.options import add_reference_arguments, finite_number
 from g1_inertial_encoder.evaluation.settings import ReplaySettings
 
 _BAG_HELP = "a rosbag's folder, or one .mcap, .db3 or ROS 1 .bag file"
@@ -24,24 +24,24 @@ def add_commands(subparsers: argparse._SubParsersAction) -> None:
     replay.add_argument(
         "--rate", type=float, default=ReplaySettings.rate, metavar="HZ", help="of the output (default: 100)"
     )
-    replay.add_argument("--stamp-offset", type=_seconds, default=0.0, metavar="S", help="added to every stamp")
+    replay.add_argument("--stamp-offset", type=finite_number, default=0.0, metavar="S", help="added to every stamp")
     replay.add_argument("--phrases", metavar="FILE", help="captions of your own, made by `g1-inertial phrases`")
     replay.add_argument("--calibration", metavar="FILE", help="to start from, made by `g1-inertial calibrate`")
     add_input_arguments(replay)
-    scoring = replay.add_argument_group("reference")
-    scoring.add_argument(
-        "--reference", metavar="WHAT", help="a topic, tf:CHILD_FRAME, a TUM file or none (default: the bag's only one)"
-    )
-    scoring.add_argument(
-        "--reference-link", metavar="LINK", help="the link whose pose it gives (default: its child frame, or the base)"
-    )
-    scoring.add_argument(
-        "--reference-offset",
-        type=_seconds_or_auto,
-        metavar="S",
-        help="seconds added to its stamps, or auto to find them from the turning of both",
-    )
+    add_reference_arguments(replay)
     replay.set_defaults(run=_replay)
+
+    calibrate = subparsers.add_parser(
+        "calibrate",
+        help="check this robot's sensors and wiring, and save what was learned",
+        description="From a minute of standing, walking and turning, with no reference: give a verdict on the sensors "
+        "and their wiring, and save the calibration for later runs to start from.",
+    )
+    calibrate.add_argument("bag", type=Path, metavar="BAG", help=_BAG_HELP)
+    calibrate.add_argument("--out", required=True, type=Path, metavar="FILE", help="to write, such as robot.json")
+    calibrate.add_argument("--overwrite", action="store_true", help="replace an earlier FILE")
+    add_input_arguments(calibrate)
+    calibrate.set_defaults(run=_calibrate)
 
     offset = subparsers.add_parser(
         "offset",
@@ -82,23 +82,16 @@ def _add_topic_arguments(group: argparse._ArgumentGroup) -> None:
         group.add_argument(option, metavar="TOPIC", help=f"the {kind} topic, if the bag has several")
 
 
-def _seconds(text: str) -> float:
-    try:
-        if math.isfinite(float(text)):
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(f"'{text}' is not a number of seconds, such as -0.25")
-
-
-def _seconds_or_auto(text: str) -> float | str:
-    return text if text == "auto" else _seconds(text)
-
-
 def _replay(arguments: argparse.Namespace) -> int:
     from g1_inertial_encoder.evaluation.batch import replay_all
 
     return replay_all(arguments.bags, arguments.out, settings_of(arguments), arguments.overwrite)
+
+
+def _calibrate(arguments: argparse.Namespace) -> None:
+    from g1_inertial_encoder.evaluation.calibrate import calibrate
+
+    calibrate(arguments.bag, arguments.out, settings_of(arguments), arguments.overwrite)
 
 
 def _offset(arguments: argparse.Namespace) -> None:

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Iterable
 
-from tqdm import tqdm
-
-from g1_inertial_encoder.bags.bag import Bag
-from g1_inertial_encoder.bags.recording import no_samples
-from g1_inertial_encoder.bags.topics import choose_inputs, feed
 from g1_inertial_encoder.core.encoder.captions import Caption
 from g1_inertial_encoder.core.errors import InputError
+from g1_inertial_encoder.evaluation.run import Run
 from g1_inertial_encoder.evaluation.settings import ReplaySettings
-from g1_inertial_encoder.odometry import Odometry
 from g1_inertial_encoder.training.text import embed
 
 _TOUCHING = 0.06  # s, under half a token: windows that share less do not overlap
@@ -33,8 +28,7 @@ def search(path: Path, description: str, count: int = 5, settings: ReplaySetting
     """The best windows that do not overlap, best first."""
     if not description.strip():
         raise InputError('the description is empty; give a few words, such as "walks backwards"')
-    settings = settings or ReplaySettings()
-    matches: list[Match] = []
+    wanted, matches = embed([description])[0], []
     first_stamp = None
 
     def score(caption: Caption) -> None:
@@ -43,19 +37,7 @@ def search(path: Path, description: str, count: int = 5, settings: ReplaySetting
         likeness = float(caption.embedding @ wanted)
         matches.append(Match(caption.start, caption.end, caption.start - first_stamp, likeness, caption.text))
 
-    odometry = Odometry(
-        settings.body, settings.model, phrases=settings.phrases, on_caption=score, imu_frame=settings.imu_frame
-    )
-    with Bag(path) as bag:
-        inputs = choose_inputs(bag, settings.lowstate, settings.imu, settings.joint_states)
-        wanted = embed([description])[0]
-        total = sum(bag.topics[topic].count for topic in inputs.values())
-        with tqdm(total=total, unit=" messages", delay=2, leave=False, disable=None) as progress:
-            for messages in feed(bag, inputs, odometry):
-                odometry.update()
-                progress.update(messages)
-    if not odometry.health().samples:
-        raise no_samples(bag, odometry)
+    Run(path, replace(settings or ReplaySettings(), reference="none", rate=1.0), on_caption=score)
     if not matches:
         raise InputError(f"{path} gave no captions; they need 2 s of unbroken data and a model trained with text")
     return best_apart(matches, count)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from g1_inertial_encoder.bags.references.options import ReferenceOptions
+
 
 @dataclass(frozen=True)
-class ReplaySettings:
+class ReplaySettings(ReferenceOptions):
     """One field for each option of `g1-inertial replay`. None leaves the choice to the data."""
 
     lowstate: str | None = None
@@ -19,6 +21,3 @@ class ReplaySettings:
     phrases: str | None = None
     rate: float = 100.0
     stamp_offset: float = 0.0
-    reference: str | None = None
-    reference_link: str | None = None
-    reference_offset: float | str | None = None

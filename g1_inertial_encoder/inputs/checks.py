@@ -9,6 +9,7 @@ import numpy as np
 
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.core.health.limits import impossible_readings
+from g1_inertial_encoder.core.rotations import is_unit
 from g1_inertial_encoder.core.samples import IMU_COLUMNS
 
 LOWEST_RATE, LOWEST_JOINT_RATE = 45.0, 30.0  # Hz
@@ -105,7 +106,7 @@ def require_gravity(accel: np.ndarray) -> None:
 
 def agrees_with_gravity(orientation: np.ndarray, accel: np.ndarray) -> bool:
     """Whether the IMU's quaternion turns its acceleration roughly upwards. One in the wrong order does not."""
-    given = (abs(np.linalg.norm(orientation, axis=1) - 1) < 0.01) & orientation[:, :3].any(axis=1)
+    given = is_unit(orientation) & orientation[:, :3].any(axis=1)
     axis, scalar, force = orientation[given, :3], orientation[given, 3:], accel[given]
     upright = (force + 2 * np.cross(axis, np.cross(axis, force) + scalar * force)).sum(axis=0)
     return bool(upright[2] >= np.hypot(upright[0], upright[1]))

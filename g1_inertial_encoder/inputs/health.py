@@ -34,6 +34,11 @@ class Health:
     accel_bias: tuple[float, ...] = (0.0, 0.0, 0.0)
     warnings: list[str] = field(default_factory=list)
 
+    @property
+    def stamp_lag(self) -> float:
+        """s by which the samples' stamps are behind the clock that receives them."""
+        return (self.clock_offset or 0.0) * (self.clock == "header")
+
 
 class Rhythm:
     """The rate of samples, and the holes in it."""

@@ -131,7 +131,7 @@ class Sensors:
         elif 0 < health.rate < checks.RATE_TOLERANCE * _FULL_ACCURACY_RATE:
             yield f"fresh samples come at under {_FULL_ACCURACY_RATE:.0f} Hz, so the error is several times the usual"
         if health.samples and not self._has_torque:
-            yield "the joints have no efforts, so the error is about 1.5 times the usual; publish their torques"
+            yield "the joints have no efforts, so the error is 1.5 to 4 times the usual; publish their torques"
 
     def _decode(self) -> tuple[Samples, np.ndarray] | None:
         (lowstate, imu, joints), self._inbox = self._inbox, ([], [], [])

@@ -12,7 +12,7 @@ from nav_msgs.msg import Odometry
 from std_msgs.msg import String
 
 from g1_inertial_encoder.bags.recording import read_recording
-from g1_inertial_encoder.bags.reference import Reference
+from g1_inertial_encoder.bags.references.reference import Reference
 from g1_inertial_encoder.core.share import share_path
 from g1_inertial_encoder.evaluation.metrics import in_frame_of
 from g1_inertial_encoder.ros.rig import Rig, read_messages

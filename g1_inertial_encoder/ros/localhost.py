@@ -1,16 +1,40 @@
-"""The environment that keeps DDS on this machine, so that recorded data never reaches a robot."""
+"""The environment that keeps ROS on this machine, so that recorded data never reaches a robot."""
 
-import os
+from __future__ import annotations
 
-LOCALHOST_ONLY = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
-if os.environ.get("ROS_DISTRO") in ("foxy", "galactic", "humble"):  # later ones warn of this variable
-    LOCALHOST_ONLY["ROS_LOCALHOST_ONLY"] = "1"
+from typing import Mapping
 
-# Each can name other interfaces or peers, so they are unset.
-WAYS_OUT = (
+# Each can name other interfaces or peers.
+_WAYS_OUT = (
     "CYCLONEDDS_URI",
     "FASTDDS_DEFAULT_PROFILES_FILE",
     "FASTRTPS_DEFAULT_PROFILES_FILE",
     "ROS_DISCOVERY_SERVER",
     "ROS_STATIC_PEERS",
 )
+_WITHOUT_DISCOVERY_RANGE = "foxy", "galactic", "humble"
+_CYCLONE_ON_LOOPBACK = (
+    "<CycloneDDS><Domain><General><NetworkInterfaceAddress>127.0.0.1</NetworkInterfaceAddress></General>"
+    "<Discovery><ParticipantIndex>auto</ParticipantIndex><MaxAutoParticipantIndex>50</MaxAutoParticipantIndex>"
+    '<Peers><Peer address="127.0.0.1"/></Peers></Discovery></Domain></CycloneDDS>'
+)
+
+
+def localhost_only(environment: Mapping[str, str]) -> dict[str, str | None]:
+    """The variables to set, and with None those to unset."""
+    changes: dict[str, str | None] = {**dict.fromkeys(_WAYS_OUT), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    if "zenoh" in environment.get("RMW_IMPLEMENTATION", ""):  # its router passes everything on, so DDS is used instead
+        changes["RMW_IMPLEMENTATION"] = "rmw_fastrtps_cpp"
+    if environment.get("ROS_DISTRO") in _WITHOUT_DISCOVERY_RANGE:
+        changes["ROS_LOCALHOST_ONLY"] = "1"
+    return {**changes, **mended_for_foxy({**environment, "ROS_LOCALHOST_ONLY": "1"})}
+
+
+def mended_for_foxy(environment: Mapping[str, str]) -> dict[str, str]:
+    """For ROS_LOCALHOST_ONLY, Foxy asks Cyclone for an interface named "localhost", which Cyclone 0.10 cannot find."""
+    is_foxy_on_cyclone = environment.get("ROS_DISTRO") == "foxy" and "cyclone" in environment.get(
+        "RMW_IMPLEMENTATION", ""
+    )
+    if is_foxy_on_cyclone and environment.get("ROS_LOCALHOST_ONLY") == "1":
+        return {"ROS_LOCALHOST_ONLY": "0", "CYCLONEDDS_URI": _CYCLONE_ON_LOOPBACK}
+    return {}

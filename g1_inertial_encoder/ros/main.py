@@ -8,11 +8,13 @@ import sys
 from typing import Sequence
 
 from g1_inertial_encoder.core.errors import InertialError, SetupError
+from g1_inertial_encoder.ros.localhost import mended_for_foxy
 
 
 def main(ros_args: Sequence[str] | None = None) -> int:
     # Before numpy loads: on matrices this small, more threads only take cores from the controller.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.update(mended_for_foxy(os.environ))
     try:
         _run(list(sys.argv[1:] if ros_args is None else ros_args))
     except InertialError as error:

@@ -20,7 +20,7 @@ from rclpy.qos import QoSProfile
 from g1_inertial_encoder.bags.bag import Bag
 from g1_inertial_encoder.bags.topics import choose_inputs
 from g1_inertial_encoder.core.errors import SetupError
-from g1_inertial_encoder.ros.localhost import LOCALHOST_ONLY, WAYS_OUT
+from g1_inertial_encoder.ros.localhost import localhost_only
 from g1_inertial_encoder.ros.topic_source import BACKLOG, TOPICS
 
 Messages = List[Tuple[str, float, bytes]]  # a key of TOPICS, the time of recording, and the serialized message
@@ -35,9 +35,11 @@ def read_messages(path: str | Path) -> Messages:
 
 def stay_on_this_machine() -> None:
     """Keeps this process and its children to localhost, and off a robot's domain."""
-    os.environ.update(LOCALHOST_ONLY, ROS_DOMAIN_ID=str(20 + os.getpid() % 80))
-    for name in WAYS_OUT:
-        os.environ.pop(name, None)
+    for name, value in {**localhost_only(os.environ), "ROS_DOMAIN_ID": str(20 + os.getpid() % 80)}.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
 
 
 class Rig:

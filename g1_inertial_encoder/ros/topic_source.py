@@ -36,15 +36,13 @@ TOPICS = {
 ROLES = {"auto": list(TOPICS), "lowstate": ["lowstate"], "standard": ["imu", "joint_states"]}
 # The call that rclpy's executor makes for each message has no public name.
 _TAKE_ON_FOXY = getattr(rclpy_implementation, "rclpy_take", None)
-_CAN_TAKE = _TAKE_ON_FOXY or hasattr(getattr(rclpy_implementation, "Subscription", None), "take_message")
 _NO_LOWSTATE = "unitree_hg is not installed, so lowstate cannot be read: source its workspace, or use source:=sdk"
 
 
 class TopicSource(Source):
     """Leaves messages in the middleware's queue and takes them a block at a time.
 
-    Waking an executor for each message costs more than the whole estimator. It is the fallback where rclpy's take
-    is not known, and the way under use_sim_time, since /clock needs the executor anyway.
+    Waking an executor for each message costs more than the whole estimator.
     """
 
     def __init__(self, node: Node, executor: Executor, kind: str) -> None:
@@ -52,33 +50,31 @@ class TopicSource(Source):
             raise SetupError(_NO_LOWSTATE)
         self.name, self._node, self._executor = kind, node, executor
         self._simulated = node.get_parameter("use_sim_time").value
-        self._takes = _CAN_TAKE and not self._simulated
-        self._delivered: list[tuple[str, bytes, float]] = []
         self._subscriptions: dict[str, Subscription] = {}
         for role in ROLES[kind]:
             topic, _, message = TOPICS[role]
             if message:
-                group = _Unattended() if self._takes else None
                 self._subscriptions[role] = node.create_subscription(
-                    message, topic, partial(self._deliver, role), QOS, callback_group=group, raw=True
+                    message, topic, lambda _: None, QOS, callback_group=_Unattended(), raw=True
                 )
 
     def feed(self, sensors: Sensors) -> int:
-        messages, self._delivered = self._delivered, []
-        if self._takes:
-            taken = {role: _take_all(subscription) for role, subscription in self._subscriptions.items()}
-            now = self.now()
-            messages = [(role, data, now) for role, block in taken.items() for data in block]
-        add = {"lowstate": sensors.add_lowstate, "imu": sensors.add_imu, "joint_states": sensors.add_joint_states}
-        for role, data, arrival in messages:
-            add[role](data, arrival)
-        return len(messages)
+        taken = {role: _take_all(subscription) for role, subscription in self._subscriptions.items()}
+        now = self.now()
+        if not now:  # simulated time is 0 until the first /clock
+            return 0
+        for role, block in taken.items():
+            add = getattr(sensors, f"add_{role}")
+            for data in block:
+                add(data, now)
+        return sum(map(len, taken.values()))
 
     def now(self) -> float:
         return self._node.get_clock().now().nanoseconds / 1e9 if self._simulated else time.time()
 
     def wait(self, seconds: float) -> None:
-        if self._takes:
+        """/clock needs the executor."""
+        if not self._simulated:
             time.sleep(seconds)
             return
         end = time.monotonic() + seconds
@@ -117,11 +113,6 @@ class TopicSource(Source):
         types = [publisher.topic_type for publisher in self._node.get_publishers_info_by_topic(topic)]
         wrong = ", ".join(sorted(set(types) - {wanted}))
         return f"{topic} has {len(types)} publishers" + (f", of {wrong} instead of a G1's {wanted}" if wrong else "")
-
-    def _deliver(self, role: str, data: bytes) -> None:
-        now = self.now()
-        if now:  # simulated time is 0 until the first /clock
-            self._delivered.append((role, data, now))
 
 
 class _Unattended(ReentrantCallbackGroup):

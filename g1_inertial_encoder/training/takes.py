@@ -132,7 +132,8 @@ class RecordedTake(_Jointed):
 
     def __init__(self, recording: Recording, calibration: Calibration) -> None:
         """The recording has a reference and no gap. `calibration` is what the filter learns from it."""
-        samples, body, reference, contacts = vars(recording).values()
+        samples, body, reference, contacts = recording.samples, recording.body, recording.reference, recording.contacts
+        assert reference
         stamp, base = reference.stamp, Rotation.from_quat(reference.orientation)
         start = max(samples.stamp[0], stamp[0])
         self.duration = min(samples.stamp[-1], stamp[-1]) - start

@@ -87,14 +87,54 @@ def test_topics_written_one_after_the_other_are_read_in_order_of_time(tmp_path):
         assert [topic for topic, _, _ in bag.messages(bag.topics)] == ["/lowstate", "/other"] * len(ROWS)
 
 
-def test_a_bag_damaged_in_the_middle_gives_what_comes_before(tmp_path):
-    file = storage_file(write_bag(tmp_path / "bag", ROWS, compression="storage"))
+@pytest.mark.parametrize("storage, compression", [("mcap", None), ("mcap", "storage"), ("sqlite3", None)])
+@pytest.mark.parametrize("place", [0.3, 0.5, 0.62])
+@pytest.mark.parametrize("filling", [b"\0", b"\xa7"])
+def test_damage_in_the_middle_costs_only_that_part(tmp_path, storage, compression, place, filling):
+    file = storage_file(write_bag(tmp_path / "bag", ROWS, storage, compression))
     data = bytearray(file.read_bytes())
-    middle = data.index(b"zstd", len(data) // 3)
-    data[middle + 12 : middle + 40] = bytes(28)
+    start = int(place * len(data))
+    data[start : start + 20_000] = filling * 20_000
     file.write_bytes(data)
     payloads, warnings = contents(file)
-    assert 400 < len(payloads) < len(ROWS) and payloads == PAYLOADS[: len(payloads)] and "damaged" in warnings[0]
+    assert len(set(payloads) & set(PAYLOADS)) > 0.45 * len(ROWS) and "damaged" in warnings[0]
+    assert payloads[:100] == PAYLOADS[:100] and payloads[-10:] == PAYLOADS[-10:]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"use_chunking": False},
+        {"use_statistics": False, "index_types": "CHUNK"},
+        {"repeat_channels": False, "repeat_schemas": False},
+        {"use_summary_offsets": False, "index_types": "NONE", "compression": "LZ4"},
+    ],
+)
+def test_whatever_the_formats_own_library_writes_is_read(tmp_path, options):
+    mcap = pytest.importorskip("mcap.writer")
+    kinds = {"index_types": mcap.IndexType, "compression": mcap.CompressionType}
+    with (tmp_path / "a.mcap").open("wb") as file:
+        writer = mcap.Writer(
+            file, **{name: kinds[name][value] if name in kinds else value for name, value in options.items()}
+        )
+        writer.start(profile="")
+        file.write(b"\x80" + (3).to_bytes(8, "little") + b"own")  # a private record
+        ours = writer.register_channel("/lowstate", "cdr", writer.register_schema(ROWS[0][1], "unknown", b""))
+        other = writer.register_channel("/foxglove", "protobuf", writer.register_schema("a.B", "protobuf", b"\n"))
+        bare = writer.register_channel("/notes", "json", 0)
+        for _, _, data, arrival in ROWS:
+            for channel, payload in ((ours, data), (other, b"\x08"), (bare, b"{}")):
+                writer.add_message(channel, round(arrival * 1e9), payload, 0)
+        writer.finish()
+    assert contents(tmp_path / "a.mcap") == (PAYLOADS, [])
+
+
+def test_an_sqlite_bag_with_definitions_of_an_unknown_encoding_is_whole(tmp_path):
+    file = storage_file(write_bag(tmp_path / "bag", ROWS, "sqlite3"))
+    with closing(sqlite3.connect(file)) as database, database:
+        database.execute("UPDATE message_definitions SET encoding = 'unknown', encoded_message_definition = ''")
+    assert contents(file) == (PAYLOADS, [])
 
 
 def test_messages_still_in_sqlites_log_are_read(tmp_path):

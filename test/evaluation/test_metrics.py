@@ -2,18 +2,22 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from bag_files import circle
+from bag_files import circle, truth_of
+from gait import gait
 from robot_messages import START
 from scipy.spatial.transform import Rotation
 
-from g1_inertial_encoder.bags.reference import Reference
-from g1_inertial_encoder.core.errors import InputError
-from g1_inertial_encoder.evaluation.metrics import score
-from g1_inertial_encoder.evaluation.time_offset import estimate_offset
+from g1_inertial_encoder.bags.references.reference import Reference
+from g1_inertial_encoder.evaluation import metrics
+from g1_inertial_encoder.evaluation.pairing import pair
 from g1_inertial_encoder.evaluation.track import Track
 
 TRUTH = circle(20, speed=1, turning=0.1)
 TIME = TRUTH.stamp - START
+
+
+def score(track, truth, start, own=None):
+    return metrics.score(pair(track, truth), start, own)
 
 
 def track_of(path, velocity_error=(0, 0, 0), gyro_error=0.0):
@@ -75,19 +79,14 @@ def test_ate_agrees_with_evo():
     assert score(track, TRUTH, START)["ate"] == pytest.approx(error.get_statistic(ape.StatisticsType.rmse))
 
 
-def swaying(seed):
-    turns = np.convolve(np.random.default_rng(seed).normal(size=len(TIME)), np.hanning(40), "same")
-    return replace(TRUTH, orientation=Rotation.from_rotvec(np.outer(turns, [0.01, 0.02, 0])).as_quat())
+def test_a_hole_in_the_reference_adds_neither_error_nor_distance():
+    track = track_of(TRUTH, [0, 0, 0.01])
+    whole, holed = score(track, TRUTH, START), score(track, TRUTH[np.r_[:800, 900:2000]], START)
+    assert holed["ate_pred"] <= whole["ate_pred"] and holed["distance"] == pytest.approx(19, abs=0.05)
 
 
-@pytest.mark.parametrize("offset", [0.0123, -1620.4567, START])
-def test_the_offset_of_another_clock_is_found_in_any_axes(offset):
-    part = swaying(0)[300:1500:2]
-    mounted = Rotation.from_quat(part.orientation) * Rotation.from_rotvec([1, 2, 0])
-    other = Reference.of(part.stamp - offset, part.position, mounted.as_quat())
-    assert estimate_offset(other, swaying(0)) == pytest.approx(offset, abs=0.002)
-
-
-def test_another_motion_has_no_offset():
-    with pytest.raises(InputError, match="at any offset"):
-        estimate_offset(swaying(1), swaying(0))
+def test_a_slow_reference_is_compared_at_its_own_bandwidth():
+    truth = truth_of(gait())
+    slow = Reference.of(truth.stamp[::10], truth.position[::10], truth.attitude[::10])
+    assert np.linalg.norm(slow.velocity - truth.velocity[::10], axis=1).mean() > 0.02
+    assert metrics.score(pair(track_of(truth), slow, span=0.2), START)["ave"] < 0.001

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from bag_files import reference_rows, rows_of, write_bag
+from bag_files import reference_rows, rows_of, walk_rows, write_bag
+from gait import gait
 from robot_messages import STANDARD_BAG, START, later, lowstate_stream, walk
+from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder.bags.recording import read_recording
 from g1_inertial_encoder.core.encoder.captions import Caption
@@ -86,25 +88,46 @@ def test_names_and_captions_stay_text(tmp_path):
     assert [row["text"] for row in rows] == ['walks, "fast"', "'=1+1"]
 
 
-def test_a_tum_file_on_its_own_clock_needs_an_offset_which_can_be_found(tmp_path, result):
+def test_the_offset_of_a_tum_file_on_its_own_clock_is_found(tmp_path, result):
     np.savetxt(tmp_path / "mocap.tum", np.c_[TRUTH.stamp - START, TRUTH.position, TRUTH.orientation])
     settings = ReplaySettings(reference=str(tmp_path / "mocap.tum"))
-    with pytest.raises(InputError, match="--reference-offset auto"):
-        replay(STANDARD_BAG, tmp_path, settings)
-    summary = replay(STANDARD_BAG, tmp_path, replace(settings, reference_offset="auto"))
+    with pytest.raises(InputError, match="covers too little"):
+        replay(STANDARD_BAG, tmp_path, replace(settings, reference_offset=0.0))
+    summary = replay(STANDARD_BAG, tmp_path, settings)
     assert summary["reference"]["offset"] == pytest.approx(START, abs=0.005)
     assert summary["ate"] == pytest.approx(result[0]["ate"], abs=0.01)
 
 
 def test_a_reference_topic_on_another_clock_is_moved_with_a_warning(tmp_path, result):
     summary = replayed(tmp_path, rows_of(STREAM) + reference_rows(TRUTH, clock=START - 1620))
-    assert "+1620.000 s" in summary["warnings"][0] and summary["ave"] == pytest.approx(result[0]["ave"], abs=0.01)
+    assert summary["reference"]["offset"] == pytest.approx(1620, abs=0.003)
+    assert "stamps were moved" in summary["warnings"][0] and summary["ave"] == pytest.approx(result[0]["ave"], abs=0.01)
 
 
-def test_a_reference_that_is_upside_down_is_not_scored(tmp_path):
+def test_a_reference_with_its_quaternions_in_another_order_is_not_scored(tmp_path):
     flipped = replace(TRUTH, orientation=np.roll(TRUTH.orientation, 1, axis=1))
     summary = replayed(tmp_path, rows_of(STREAM) + reference_rows(flipped))
-    assert "ave" not in summary and "tilted" in summary["warnings"][0]
+    assert "ave" not in summary and "not scored" in summary["warnings"][0]
+
+
+def test_the_way_that_was_walked_is_given_without_a_reference(tmp_path):
+    walk = gait()
+    summary = replayed(tmp_path, walk_rows(walk.samples()))
+    ends = walk.truth(np.array([0, 8.0]))
+    first, last = ends.attitude.as_euler("ZYX")[:, 0]
+    way = Rotation.from_euler("z", -first).apply(ends.position[1] - ends.position[0])
+    travel = summary["travel"]
+    np.testing.assert_allclose([travel["ahead"], travel["left"], travel["up"]], way, atol=0.06)
+    assert (travel["heading"] - np.degrees(last - first) + 1) % 360 < 2 and abs(travel["distance"] - 4) < 0.1
+    assert summary["verdict"]["grade"] == "good"
+
+
+def test_time_without_data_counts_as_lost_and_not_as_distance(tmp_path):
+    summary = replayed(tmp_path, walk_rows(gait().samples()[np.r_[:600, 1000:1600]]))
+    assert summary["status"]["lost"] == pytest.approx(0.25, abs=0.01) and sum(summary["status"].values()) > 0.999
+    gap = next(span for span in summary["spans"] if span["reason"] == "no data came")
+    assert (gap["start"], gap["end"]) == pytest.approx((3, 5), abs=0.02)
+    assert summary["travel"]["distance"] == pytest.approx(3, abs=0.15) and summary["verdict"]["grade"] != "good"
 
 
 def test_only_the_first_lap_of_a_recorded_loop_is_scored(tmp_path):

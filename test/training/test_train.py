@@ -5,7 +5,8 @@ import sys
 import pytest
 import torch
 import walker
-from bag_files import rows_of, write_bag
+from bag_files import reference_rows, rows_of, truth_of, walk_rows, write_bag
+from gait import gait
 from robot_messages import lowstate_stream, walk
 
 from g1_inertial_encoder.cli import main
@@ -65,11 +66,22 @@ def test_an_interrupted_run_goes_on_from_its_checkpoint(people, tmp_path, monkey
     assert "holds a run with other steps" in capsys.readouterr().err
 
 
-def test_fine_tuning_starts_from_the_shipped_model_and_keeps_its_vocabulary(tmp_path):
+def test_fine_tuning_starts_from_the_shipped_model_and_compares_the_two(tmp_path, capsys):
     assert train(BAG, "--fine-tune", "--out", tmp_path / "run", "--steps", 5, "--batch", 1) == 0
+    shown = capsys.readouterr().out
+    before, after = (float(shown.partition(name)[2].split()[1]) for name in ("Before", "Fine-tuned"))
+    assert 0 < before < 0.02 and (after < before or "has not proved better" in shown)
     (shipped, _), (tuned, _) = export.load(model_path("encoder")), export.load(tmp_path / "run" / "encoder.onnx")
     assert 0 < (tuned.site_codes - shipped.site_codes).abs().max() < 0.01
     assert Encoder(tmp_path / "run" / "encoder.onnx").metadata["vocabulary"] == Encoder().metadata["vocabulary"]
+
+
+@pytest.mark.parametrize("network", ["stance", "contacts"])
+def test_the_small_networks_train_and_run_beside_the_shipped_ones(people, tmp_path, network):
+    assert main(["retarget", str(people), "--out", str(tmp_path / "g1"), "--jobs", "1"]) == 0
+    assert train(tmp_path / "g1", BAG, "--network", network, "--out", tmp_path / "run", "--steps", 3, "--batch", 2) == 0
+    assert [file.name for file in (tmp_path / "run").glob("*.onnx")] == [f"{network}.onnx"]
+    assert velocity_error(tmp_path / "run", tmp_path / "out") < 0.3
 
 
 def test_two_processes_train_one_model_under_torchrun(people, tmp_path):
@@ -87,9 +99,12 @@ def test_two_processes_train_one_model_under_torchrun(people, tmp_path):
 def test_what_cannot_be_learned_from_is_refused(people, tmp_path, capsys):
     (tmp_path / "empty").mkdir()
     write_bag(tmp_path / "blind", rows_of(lowstate_stream(walk())))
+    poses = reference_rows(truth_of(gait(), rate=10), "PoseStamped")
+    write_bag(tmp_path / "slow", walk_rows(gait().samples()) + poses)
     for data, options, message in [
         (tmp_path / "empty", [], "holds nothing to learn from"),
         (tmp_path / "blind", [], "has no reference"),
+        (tmp_path / "slow", [], "too slow"),
         (people, ["--hold-out", "c"], "no subject c"),
         (people, ["--hold-out", "a", "b"], "no usable motion is left"),
     ]:

@@ -36,6 +36,7 @@ class Body:
         neutral = np.array([profile.neutral_pose.get(name, 0.0) for name in self.joint_names])
         pin.framesForwardKinematics(self._model, self._data, neutral)
         links = _link_joints(self._model)
+        self.link_names = tuple(links)
         base, imu = self._placement(profile.base_frame), self._placement(profile.imu_frame)
         if links[profile.imu_frame] or links[profile.base_frame]:
             raise BodyError(

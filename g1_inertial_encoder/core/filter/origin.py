@@ -15,7 +15,7 @@ from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.core.filter.base import Base
 from g1_inertial_encoder.core.filter.kalman import Prediction
 from g1_inertial_encoder.core.filter.state import Error, State
-from g1_inertial_encoder.core.rotations import EYE, level_axes, to_matrix
+from g1_inertial_encoder.core.rotations import EYE, is_unit, level_axes, to_matrix
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -42,7 +42,7 @@ class Origin:
         place, quaternion = np.array(position, float), np.array(orientation, float)
         if place.shape != (3,) or not (abs(place) < _FURTHEST).all():
             raise InputError(f"the pose's position is {place.tolist()}; give x, y and z in metres")
-        if quaternion.shape != (4,) or not abs(np.linalg.norm(quaternion) - 1) < 0.1:
+        if quaternion.shape != (4,) or not is_unit(quaternion):
             raise InputError(f"the pose's orientation is {quaternion.tolist()}; give a unit quaternion x y z w")
         spread = np.zeros(36) if covariance is None else np.array(covariance, float)
         if spread.size != 36 or not np.isfinite(spread).all():

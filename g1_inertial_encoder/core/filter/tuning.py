@@ -66,8 +66,8 @@ class Tuning:
 
     # A saved calibration
     saved_inflation: float = 1.0  # of the file's own sigmas
-    saved_change: float = 0.1  # since it was saved, as a share of a cold start's sigmas
-    saved_gate: float = 100.0  # squared Mahalanobis distance from it, at which it is given up
+    saved_change: float = 0.07  # since it was saved, as a share of a cold start's sigmas
+    saved_gate: float = 60.0  # squared Mahalanobis distance from it, at which it is given up
 
     # The encoder's readings
     reading_inflation: float = 1.5  # of their noise, which the encoder learned on gaits that it knows

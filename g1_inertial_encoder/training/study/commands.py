@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from g1_inertial_encoder.core.errors import InputError
+from g1_inertial_encoder.core.tables import markdown_table
 
 if TYPE_CHECKING:
     from g1_inertial_encoder.training.study.trials import Study
@@ -54,14 +55,15 @@ def _study(args: argparse.Namespace) -> Study:
 def _ablations(args: argparse.Namespace) -> None:
     from g1_inertial_encoder.training.study.ablations import run_ablations
 
-    _report(args.out / "ablations.md", *map(_table, run_ablations(_study(args), args.only, args.seeds)))
+    tables = run_ablations(_study(args), args.only, args.seeds)
+    _report(args.out / "ablations.md", *(markdown_table(header, rows) for header, *rows in tables))
 
 
 def _scaling(args: argparse.Namespace) -> None:
     from g1_inertial_encoder.training.study.scaling import PLOT_FILE, run_scaling
 
     exponents, verdict = run_scaling(_study(args), args.widths)
-    _report(args.out / "scaling.md", _table(exponents), verdict)
+    _report(args.out / "scaling.md", markdown_table(exponents[0], exponents[1:]), verdict)
     print(f"Open {args.out / PLOT_FILE}")
 
 
@@ -86,15 +88,9 @@ def _map(args: argparse.Namespace) -> None:
     if 0 < windows.is_human.sum() < len(windows):
         header = ["Of a G1 window", "Nearest people in its category", "By chance", "Neighbours that are people"]
         rows = [[view, *(f"{share:.0%}" for share in agreement(vectors, windows))] for view, vectors in views.items()]
-        parts.append(_table([header, *rows]))
+        parts.append(markdown_table(header, rows))
     _report(args.out / "map.md", *parts)
     print(f"Open {args.out / 'map.html'}")
-
-
-def _table(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    rows = [rows[0], ["-" * width for width in widths], *rows[1:]]
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
 
 
 def _report(file: Path, *parts: str) -> None:

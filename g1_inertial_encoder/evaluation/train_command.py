@@ -7,6 +7,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from g1_inertial_encoder.bags.references.options import ReferenceOptions, add_reference_arguments
 from g1_inertial_encoder.core.errors import InputError
 
 _EXAMPLES = """examples:
@@ -49,6 +50,7 @@ def add_commands(subparsers: argparse._SubParsersAction) -> None:
     add("--no-captions", action="store_true", help="train odometry alone, which needs no text model")
     add("--hold-out", nargs="+", default=[], metavar="SUBJECT", help="subjects of an index.csv to keep for scoring")
     add("--people-only", nargs="+", default=[], metavar="WORD", help="leave out G1 clips described with these words")
+    add_reference_arguments(parser)
     parser.set_defaults(run=_train)
 
 
@@ -56,6 +58,7 @@ def _train(args: argparse.Namespace) -> None:
     import torch
 
     from g1_inertial_encoder.core.encoder.model import Encoder
+    from g1_inertial_encoder.evaluation.fine_tuning import KEPT_BACK
     from g1_inertial_encoder.training.contacts.run import train_contacts
     from g1_inertial_encoder.training.run import TrainingSettings, claim_folder, train
     from g1_inertial_encoder.training.sources import read_takes
@@ -80,7 +83,7 @@ def _train(args: argparse.Namespace) -> None:
     leader = os.environ.get("RANK", "0") == "0"
     if leader:
         claim_folder(args.out, args.data, settings)
-    takes = read_takes(args.data)
+    takes = read_takes(args.data, options=ReferenceOptions.given_in(args), kept_back=KEPT_BACK * fine_tuning)
     unknown = set(settings.hold_out) - {take.subject for take in takes}
     if unknown:
         raise InputError(f"the data has no subject {', '.join(sorted(unknown))}; see the subject column of index.csv")
@@ -89,5 +92,16 @@ def _train(args: argparse.Namespace) -> None:
     {"encoder": train, "stance": train_stance, "contacts": train_contacts}[args.network](takes, settings, args.out)
     if torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
-    if leader:
+    if leader and settings.init and not _has_helped(args, Path(settings.init)):
+        print(f"{args.out / 'encoder.onnx'} has not proved better. Keep the earlier model, or give more data.")
+    elif leader:
         print(f"Wrote {args.out / args.network}.onnx. Try it with: g1-inertial replay BAG --model {args.out}")
+
+
+def _has_helped(args: argparse.Namespace, first: Path) -> bool:
+    from g1_inertial_encoder.bags.recording import read_recording
+    from g1_inertial_encoder.evaluation.fine_tuning import compare_models
+    from g1_inertial_encoder.training.sources import find_bags
+
+    bags, options = [bag for path in args.data for bag in find_bags(path)], ReferenceOptions.given_in(args)
+    return compare_models([read_recording(bag, options=options) for bag in bags], first, args.out / "encoder.onnx")

@@ -1,0 +1,64 @@
+"""A run's summary in words: whether it worked, the few figures that matter, and what went wrong."""
+
+from __future__ import annotations
+
+from typing import Any, Iterator, Mapping, NamedTuple
+
+_MOSTLY_OK, _HARDLY_OK = 0.9, 0.5  # of the time after the start
+_GOOD_AVE, _POOR_AVE = 0.05, 0.12  # m/s
+_MANY_LOST, _POOR_COVERAGE = 0.01, 85.0  # of the samples; %
+
+
+class Verdict(NamedTuple):
+    grade: str  # good, fair or bad
+    text: str
+
+
+def verdict_of(summary: Mapping[str, Any]) -> Verdict:
+    status, ave = summary["status"], summary.get("ave")
+    if summary["fault"]:
+        return Verdict("bad", f"Do not trust this run: {summary['fault']}.")
+    if not status["ok"]:
+        return Verdict("bad", f"Do not trust this run: it was never ok, as {next(iter(summary['reasons']))}.")
+    ok = status["ok"] / (1 - status["initialising"])
+    if ok < _MOSTLY_OK:
+        why = next(reason for reason in summary["reasons"] if "settling" not in reason)
+        text = f"It was ok only {status['ok']:.0%} of the time, mostly as {why}."
+        return Verdict("bad" if ok < _HARDLY_OK else "fair", text)
+    if ave is None:
+        return Verdict(
+            "good", "The sensors agree with each other. For the accuracy, check the way with a tape measure."
+        )
+    if ave <= _GOOD_AVE:
+        return Verdict("good", "It works: the estimate agrees well with the reference.")
+    if ave <= _POOR_AVE:
+        return Verdict("fair", "It works, but agrees with the reference less well than it usually does.")
+    return Verdict("bad", "The estimate and the reference disagree, so one of them is wrong.")
+
+
+def headlines(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Each figure, with the words that follow it."""
+    travel, ok = summary["travel"], (f"{summary['status']['ok']:.1%}", "of the time was ok")
+    walked = f"{travel['distance']:.2f} m", f"were walked in {summary['timing']['duration']:.0f} s"
+    if "ave" not in summary:
+        offset = f"{travel['offset']:.2f} m", "lie between the start and the end"
+        return [walked, offset, (f"{travel['heading']:+.1f}°", "is the last heading, from the first"), ok]
+    velocity = f"{summary['ave']:.3f} m/s", "is the mean error of the velocity"
+    return [velocity, (f"{summary['end_error']:.2f} m", "is the error of the last position"), walked, ok]
+
+
+def troubles(summary: Mapping[str, Any]) -> Iterator[str]:
+    """What the figures alone might hide."""
+    health, duration = summary["health"], summary["timing"]["duration"]
+    lost = health["lost"] / max(health["lost"] + health["samples"], 1)
+    if lost > _MANY_LOST:
+        yield f"About {lost:.0%} of the messages were lost."
+    if health["gaps"]:
+        yield f"The data has {health['gaps']} gap(s), of up to {health['longest_gap']:.2f} s."
+    if summary["status"]["lost"]:
+        yield f"The estimate was lost for {summary['status']['lost'] * duration:.1f} s."
+    if summary.get("coverage", 100) < _POOR_COVERAGE:
+        yield (
+            f"The velocity's 95 % interval held only {summary['coverage']:.0f} % of the reference, "
+            "so the covariance is too small or the reference is noisy."
+        )
