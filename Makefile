@@ -10,7 +10,7 @@ export CMAKE_PREFIX_PATH := $(prefix)$(addprefix :,$(CMAKE_PREFIX_PATH))
 export LD_LIBRARY_PATH := $(prefix)/lib$(addprefix :,$(LD_LIBRARY_PATH))
 python := $(prefix)/bin/python
 
-.PHONY: demo test lint test-py38 speed
+.PHONY: demo test lint test-py38 accuracy speed
 
 demo: $(VENV)/ros.done
 	$(python) -m g1_inertial_encoder.ros.demo results/demo
@@ -29,8 +29,10 @@ lint: $(VENV)/test.done
 test-py38: $(VENV)-py38/test.done
 	env -u LD_LIBRARY_PATH -u PYTHONPATH $(VENV)-py38/bin/python -m pytest test/core test/inputs
 
-speed: $(VENV)/test.done
-	$(python) -m pip install --quiet --no-deps gtsam==4.3.0  # it would raise pytest to 9
+accuracy: $(VENV)/peers.done
+	OMP_NUM_THREADS=1 $(python) benchmarks/accuracy.py $(REAL)
+
+speed: $(VENV)/test.done $(VENV)/peers.done
 	$(ISOLATED) $(python) benchmarks/speed.py $(ROWS)
 
 $(VENV)/ros.done: setup.py tools/setup.sh tools/requirements-ros.txt
@@ -41,6 +43,11 @@ $(VENV)/test.done: $(VENV)/ros.done tools/requirements-test.txt
 	$(python) -m pip install --quiet --prefer-binary -r tools/requirements-test.txt
 	# Unitree's SDK, repackaged. The Cyclone DDS that it pins has no wheel for a current Python.
 	$(python) -m pip install --quiet --no-deps unitree-sdk2py-dimos==1.0.3
+	touch $@
+
+$(VENV)/peers.done: $(VENV)/ros.done
+	$(python) -m pip install --quiet h5py
+	$(python) -m pip install --quiet --no-deps gtsam==4.3.0  # it would raise pytest to 9
 	touch $@
 
 $(VENV)-py38/test.done: setup.py

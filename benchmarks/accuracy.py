@@ -1,105 +1,79 @@
-"""Score the estimator beside GTSAM's legged invariant EKF on bags with a reference. Needs `pip install gtsam`.
+"""The accuracy tables of the docs: simulated G1s behind each link, and real robots, beside classical odometry.
 
-python benchmarks/accuracy.py BAG... --urdf g1_29dof_rev_1_0.urdf
-python benchmarks/accuracy.py BAG... --body my_robot.json --contacts reference
+make accuracy                                   the simulated table, in about three minutes
+make accuracy REAL="--g1 CLONE --icub CLONE"    and the public logs of real robots, from clones of their repositories
 """
 
 from __future__ import annotations
 
 import argparse
-import sys
 from pathlib import Path
 
+import accuracy_real
 import numpy as np
-from accuracy_peer import contacts_from_reference, contacts_from_torque, run_gtsam
-from scipy.spatial.transform import Rotation
+from accuracy_data import LINKS, RECORDINGS, Received, receive
+from accuracy_peers import PEERS, figures_of, peer_figures, tuned
 from scipy.stats import gmean
 
-from g1_inertial_encoder.bags.recording import Recording, read_recording
-from g1_inertial_encoder.bags.references.reference import Reference
-from g1_inertial_encoder.core.errors import InertialError, InputError
-from g1_inertial_encoder.core.estimator import Estimator
+from g1_inertial_encoder import Estimator, Status
 from g1_inertial_encoder.core.tables import markdown_table
-from g1_inertial_encoder.evaluation.metrics import WARM_UP, displacement_error, score
 from g1_inertial_encoder.evaluation.track import Track
+from g1_inertial_encoder.inputs.retiming import Retimer
 
-HORIZONS = 1, 10  # s
-AXES = {"Horizontal, m": [0, 1], "Height, m": [2], "Heading, rad": [5]}
+LEAST_ATE = 0.05  # m; a smaller one counts as this, so that a standing robot does not decide a ratio
+HEADER = ["Link", "AVE, m/s", "Classical", "Ratio", "Worst", "ATE, m", "Classical", "Ratio"]
+HEADER += ["Coverage, %", "Status ok, %", "Wrong contacts, %"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("bags", nargs="+", type=Path, metavar="BAG")
-    parser.add_argument("--body", default="auto", help="a G1 variant or a profile file")
-    parser.add_argument("--model", help="an encoder other than the shipped one")
-    parser.add_argument("--reference", metavar="TOPIC", help="if a bag has several")
-    parser.add_argument("--contacts", choices=["torque", "reference"], default="torque", help="GTSAM's foot contacts")
-    parser.add_argument("--urdf", type=Path, help="a model with masses, for torque contacts (default: the body's)")
+    for name, repository in accuracy_real.REPOSITORIES.items():
+        parser.add_argument(f"--{name}", type=Path, metavar="CLONE", help=f"of github.com/{repository}")
+    parser.add_argument("--model", help="other than the shipped one")
+    parser.add_argument("--only-real", action="store_true", help="leave out the simulated table")
     arguments = parser.parse_args()
-    try:
-        figures, increments = zip(*(compare(bag, arguments) for bag in arguments.bags))
-    except InertialError as error:
-        sys.exit(str(error))
-    print(accuracy_table([bag.name for bag in arguments.bags], np.array(figures)))
-    print("\nThe last row has geometric means, and the plain mean of the coverage.")
-    print("Error that the pose gains over a span, against the growth of its published covariance:\n")
-    print(covariance_table(increments))
+    if bool(arguments.t1) != bool(arguments.t1_urdf):
+        parser.error("--t1 and --t1-urdf go together")
+    if real := list(accuracy_real.rows(arguments)):
+        print(markdown_table(["Real robot", "Measure", "Ours", "Leg odometry"], real, 2), end="\n\n", flush=True)
+    if not arguments.only_real:
+        print(markdown_table(HEADER, [row(link, arguments.model) for link in LINKS]))
 
 
-def compare(bag: Path, arguments: argparse.Namespace) -> tuple[list[float], dict[int, np.ndarray]]:
-    recording = read_recording(bag, arguments.body, arguments.reference)
-    if not recording.reference:
-        raise InputError(f"{bag} has no clear reference; name its topic with --reference")
-    recording.samples = recording.samples[recording.reference.covers(recording.samples.stamp)]
-    if arguments.contacts == "torque":
-        down = contacts_from_torque(recording, arguments.urdf or recording.body.profile.urdf)
-    else:
-        down = contacts_from_reference(recording)
-    ours = Track.of(Estimator(recording.body, arguments.model).update(recording.samples))
-    theirs = run_gtsam(recording, down)
-    mine, rival = (figures_of(track[track.stamp >= ours.stamp[0]], recording) for track in (ours, theirs))
-    figures = [each for name in ("ave", "ate") for each in (mine[name], rival[name], mine[name] / rival[name])]
-    settled = ours[ours.stamp > recording.samples.stamp[0] + WARM_UP]
-    truth = recording.reference.at(settled.stamp)
-    return [*figures, mine["coverage"]], {span: increments_of(settled, truth, span) for span in HORIZONS}
+def row(link: str, model: str | None) -> list[str]:
+    ours, theirs = [], []
+    for path in sorted(RECORDINGS.glob("*.npz")):
+        recording = receive(path, link)
+        ours.append(own_figures(recording, link, model))
+        # Without torques the classical filters have no contacts, so they keep them.
+        peers = [peer_figures(peer, recording, tuned(link.replace("no torques", "wired"), peer)) for peer in PEERS]
+        theirs.append([min(figures[name] for figures in peers) for name in ("ave", "ate")])
+    (ave, ate, *shares), (their_ave, their_ate) = np.transpose(ours), np.transpose(theirs)
+    ate_ratio = gmean(ate.clip(LEAST_ATE) / their_ate.clip(LEAST_ATE))
+    return [
+        LINKS[link],
+        *(f"{gmean(errors):.3f}" for errors in (ave, their_ave)),
+        *(f"{ratio:.2f}" for ratio in (gmean(ave / their_ave), max(ave / their_ave))),
+        *(f"{value:.2f}" for value in (gmean(ate), gmean(their_ate), ate_ratio)),
+        *(f"{100 * share.mean():.1f}" for share in shares),
+    ]
 
 
-def figures_of(track: Track, recording: Recording) -> dict[str, float]:
-    return score(track, recording.reference.at(track.stamp), recording.samples.stamp[0])
-
-
-def increments_of(track: Track, truth: Reference, span: float) -> np.ndarray:
-    """(2, windows, 6): the squared error that each window adds to the pose, and the variance that it adds."""
-    starts = np.flatnonzero(track.stamp + span <= track.stamp[-1])[::10]
-    if not len(starts):
-        return np.empty((2, 0, 6))
-    ends = track.stamp.searchsorted(track.stamp[starts] + span)
-    offset = Rotation.from_quat(truth.orientation) * Rotation.from_quat(track.orientation).inv()
-    error = np.c_[displacement_error(track, truth, starts, ends), (offset[ends] * offset[starts].inv()).as_rotvec()]
-    return np.array([error**2, (track.pose_variance[ends] - track.pose_variance[starts]).clip(0)])
-
-
-def accuracy_table(names: list[str], figures: np.ndarray) -> str:
-    header = ["Bag", "AVE, m/s", "GTSAM", "Ratio", "ATE, m", "GTSAM", "Ratio", "Coverage, %"]
-    mean = [*gmean(figures[:, :-1]), figures[:, -1].mean()]
-    rows = [*zip(names, figures), ("All", mean)]
-    return markdown_table(
-        header, [[name, *map(format, row, [".3f", ".3f", ".2f"] * 2 + [".0f"])] for name, row in rows]
-    )
-
-
-def covariance_table(increments: tuple[dict[int, np.ndarray], ...]) -> str:
-    rows = []
-    for span in HORIZONS:
-        squares, variances = np.concatenate([each[span] for each in increments], axis=1)
-        for name, axes in AXES.items() if len(squares) else ():
-            error, sigma = np.sqrt(squares[:, axes]), np.sqrt(variances[:, axes])
-            rms = [np.sqrt((values**2).mean()) for values in (error, sigma)]
-            inside = 100 * (error < 1.96 * sigma).mean()
-            rows.append(
-                [f"{name}, over {span} s", *(f"{each:.4f}" for each in rms), f"{rms[0] / rms[1]:.2f}", f"{inside:.0f}"]
-            )
-    return markdown_table(["", "RMS error", "RMS sigma", "Ratio", "Within 1.96 sigma, %"], rows)
+def own_figures(recording: Received, link: str, model: str | None) -> list[float]:
+    samples = Retimer().retime(recording.samples) if link == "logger" else recording.samples  # as `Odometry` would
+    states = Estimator(recording.body, model).update(samples)
+    figures, warm = figures_of(Track.of(states), recording), states[states.stamp > 1]
+    touches = recording.contacts[
+        recording.contacts[:, 0].searchsorted(warm.stamp - 0.005).clip(max=len(recording.contacts) - 1), 1:
+    ]
+    wrong_contacts = np.mean((warm.contact > 0.5) != touches)
+    return [
+        figures["ave"],
+        figures["ate"],
+        figures["coverage"] / 100,
+        np.mean(warm.status == Status.OK),
+        wrong_contacts,
+    ]
 
 
 if __name__ == "__main__":

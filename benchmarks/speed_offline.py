@@ -45,7 +45,7 @@ def hour() -> Row:
 
 
 def estimator() -> Row:
-    from accuracy_peer import contacts_from_reference, run_gtsam
+    from peer_gtsam import contacts_from_reference, run_gtsam
 
     recording = walk(0, 48, 500)
     down, ours = contacts_from_reference(recording), Estimator(recording.body)

@@ -16,7 +16,7 @@ from g1_inertial_encoder.evaluation.track import Track
 from g1_inertial_encoder.training.sources import kept_back_from
 
 KEPT_BACK = 0.25  # of each bag, at its end
-_BETTER_AVE, _NO_WORSE_ATE = 0.98, 1.05  # times the first model's
+_BETTER, _NO_WORSE = 0.95, 1.02  # times the first model's error: one figure must be the former, and both the latter
 
 
 def compare_models(recordings: Sequence[Recording], first: Path, tuned: Path) -> bool:
@@ -28,7 +28,8 @@ def compare_models(recordings: Sequence[Recording], first: Path, tuned: Path) ->
     (ave, ate), (tuned_ave, tuned_ate) = before.mean(axis=0), after.mean(axis=0)
     rows = [["Before", f"{ave:.4f}", f"{ate:.3f}"], ["Fine-tuned", f"{tuned_ave:.4f}", f"{tuned_ate:.3f}"]]
     print(markdown_table([f"On the last {KEPT_BACK:.0%} of each bag", "AVE, m/s", "ATE, m"], rows))
-    return bool(tuned_ave < _BETTER_AVE * ave and tuned_ate < _NO_WORSE_ATE * ate)
+    ratios = tuned_ave / ave, tuned_ate / ate
+    return bool(min(ratios) < _BETTER and max(ratios) < _NO_WORSE)
 
 
 def _errors(recording: Recording, model: Path) -> list[tuple[float, float]]:

@@ -27,7 +27,7 @@ _DEFAULTS = {
     "stance": _Defaults(7000, 64, 6e-3),
     "contacts": _Defaults(4000, 32, 6e-3),
 }
-_FINE_TUNING = _Defaults(1000, 12, 4e-4)
+_FINE_TUNING = _Defaults(300, 12, 4e-4)
 
 
 def add_commands(subparsers: argparse._SubParsersAction) -> None:

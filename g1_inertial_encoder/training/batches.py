@@ -21,8 +21,8 @@ _FLIP = np.array([1, -1, 1], np.float32)
 
 
 class Batches:
-    def __init__(self, draw: Callable[[], Example], rows: int, rng: np.random.Generator) -> None:
-        self._draw, self._rows, self._rng = draw, rows, rng
+    def __init__(self, draw: Callable[[], Example], rows: int, rng: np.random.Generator, mirrors: bool = True) -> None:
+        self._draw, self._rows, self._rng, self._mirrors = draw, rows, rng, mirrors
         self._pool: deque[Example] = deque(maxlen=_POOL_EXAMPLES)
         self._owed = 20.0 * rows * ROW_TOKENS  # tokens to make before the next batch
 
@@ -54,7 +54,7 @@ class Batches:
         elif chance < 0.13:  # one worn IMU
             present, known = present * (np.arange(len(SITES)) == 0), 0 * known
         piece = replace(piece, present=present, known=known)
-        return mirrored(piece) if rng.random() < 0.5 else piece
+        return mirrored(piece) if self._mirrors and rng.random() < 0.5 else piece
 
 
 def mirrored(example: Example) -> Example:

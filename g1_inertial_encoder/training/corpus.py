@@ -11,7 +11,7 @@ from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN
 from g1_inertial_encoder.training.examples import BLIND_TOKENS, Example, make_example
 from g1_inertial_encoder.training.labels import UNCLEAR, label_windows
 from g1_inertial_encoder.training.sensing import Variation
-from g1_inertial_encoder.training.takes import Take
+from g1_inertial_encoder.training.takes import RecordedTake, Take
 from g1_inertial_encoder.training.text import read_phrases
 
 KIND_SHARES = {"recorded": 0.42, "g1": 0.3, "human": 0.28}  # of the tokens, among the kinds that are there
@@ -28,7 +28,10 @@ class Corpus:
         rng: np.random.Generator,
         samples_per_token: int | None = None,
         kind_shares: dict[str, float] = KIND_SHARES,
+        faithful_share: float = 0.0,
     ) -> None:
+        """`faithful_share` of the recorded examples are left as they are, so that their own robot's traits show."""
+        self._faithful_share = faithful_share
         self._takes, self._rng, self._samples_per_token = takes, rng, samples_per_token
         self.captions = sorted({take.caption for take in takes} - {""})
         self._running = read_phrases().index("running")
@@ -50,6 +53,8 @@ class Corpus:
         pace = np.hypot(*take.imu(np.linspace(max(0, moment - 1), moment, 8)).velocity.mean(axis=0)[:2])
         if take.kind != "human" and pace > _BRISK and rng.random() < _HURRIED_SHARE:
             variation = replace(variation, speed=max(1.0, min(2.4, rng.uniform(1.7, 2.5) / pace)))
+        if self._faithful_share and isinstance(take, RecordedTake) and rng.random() < self._faithful_share:
+            variation = Variation(rate=min(take.rate, Variation.rate))
         span = TOKEN_SPAN * variation.speed  # of one token, in the take's time
         length = LONGEST_EXAMPLE * variation.speed
         first = int(max(0, min(moment - rng.uniform(0.3, 1) * length, take.duration - length)) / span)

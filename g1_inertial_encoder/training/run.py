@@ -30,6 +30,7 @@ MODEL_FILE = "encoder.onnx"
 _CHECKPOINT_FILE = "checkpoint.pt"
 _SECONDS_PER_CHECKPOINT = 120
 _STEPS_PER_LOG_LINE = 100
+_FAITHFUL_SHARE = 0.8  # in fine-tuning
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def train(
         vocabulary = text.make_vocabulary()
 
     rng = random_generator(settings, folder)
-    corpus = Corpus(takes, rng, settings.samples_per_token)
+    corpus = Corpus(takes, rng, settings.samples_per_token, faithful_share=_FAITHFUL_SHARE * bool(settings.init))
     phrases = descriptions = Alignment(np.empty((0, EMBEDDING_SIZE)), np.empty(0))
     if vocabulary:
         phrases = Alignment(vocabulary.embeddings, np.ones(len(vocabulary.phrases)))
@@ -75,7 +76,8 @@ def train(
     def write_model() -> None:
         export.export(trainer.averaged, folder / MODEL_FILE, vocabulary, asdict(settings))
 
-    optimise(trainer, Batches(corpus.draw, settings.rows, rng).next, settings, folder, write_model, after_step)
+    batches = Batches(corpus.draw, settings.rows, rng, mirrors=not settings.init)  # one robot is not symmetric
+    optimise(trainer, batches.next, settings, folder, write_model, after_step)
 
 
 def admitted(takes: list[Take], settings: TrainingSettings) -> list[Take]:

@@ -137,7 +137,7 @@ class RecordedTake(_Jointed):
         stamp, base = reference.stamp, Rotation.from_quat(reference.orientation)
         start = max(samples.stamp[0], stamp[0])
         self.duration = min(samples.stamp[-1], stamp[-1]) - start
-        self.present, self._body = body.present, body
+        self.present, self._body, self.rate = body.present, body, 1 / float(np.median(np.diff(samples.time)))
         time = samples.time - samples.time[0] + np.median(samples.stamp - start - (samples.time - samples.time[0]))
         self._joints = make_interp_spline(time, samples.joints)
         self._torque = make_interp_spline(time, samples.torque, k=1)

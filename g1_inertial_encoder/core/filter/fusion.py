@@ -46,7 +46,7 @@ from g1_inertial_encoder.core.stages import Staged
 from g1_inertial_encoder.core.strapdown import quaternion_is_live
 
 _TOKENS_PER_CHECK = 4  # of a saved calibration
-_UNKNOWN_FRAME = 1.0  # rad
+_UNKNOWN_FRAME, _UNKNOWN_FOOTHOLD = 1.0, 1.0  # rad; m
 _FRAME_MEMORY = 0.8  # s: enough for a token that is about to fall due, with a gap in it
 
 
@@ -128,7 +128,7 @@ class Fusion:
             self._doubt_the_pose(inspector.freezes.of_imu, inspector.freezes.of_joints)
         elif was_faulty:
             self._doubt_what_was_learned()
-        if not (inspector.freezes.of_imu or inspector.freezes.of_joints):
+        if not inspector.freezes.of_any:
             to_calibration = calibration_jacobian(read, self._body, self._joint_errors)
             yield
             self._take_reading(read, frames, to_calibration)
@@ -235,14 +235,21 @@ class Fusion:
             kalman.inflate(Error.QUATERNION_FRAME, self._tuning.clipped_quaternion_rate * motion.step[-1])
         if self.inspector.trusts_quaternion and quaternion_is_live(earlier.orientation, frame.orientation):
             self._take_quaternion(to_matrix(frame.orientation))
-        if not (self.inspector.freezes.of_imu or self.inspector.freezes.of_joints):
-            inflation = self._tuning.support_inflation if frame.sample_step <= LONE_STEP else 1.0
-            variances = inflation**2 * frame.stance[Stance.SUPPORT_VARIANCE]
-            # The support's small errors repeat with every step, and would be taken for a tilt of the legs.
-            self._update(foothold(kalman.state, support, variances), spared=self._alignment)
+        if self.inspector.freezes.of_any:
+            kalman.inflate(Error.FOOTHOLD, _UNKNOWN_FOOTHOLD)
         else:
-            kalman.inflate(Error.FOOTHOLD, 1.0)
+            self._take_foothold(support, frame)
         return predicted
+
+    def _take_foothold(self, support: Points, frame: Frames) -> None:
+        """The support's errors repeat with every step, and would be taken for the calibration's.
+
+        So it may not correct the alignment, and in a slow stream, whose timing is less exact, not the joints' delay either.
+        """
+        is_fast = frame.sample_step <= LONE_STEP
+        variances = (self._tuning.support_inflation**2 if is_fast else 1.0) * frame.stance[Stance.SUPPORT_VARIANCE]
+        spared = self._alignment if is_fast else np.append(self._alignment, Error.JOINT_DELAY)
+        self._update(foothold(self.state, support, variances), spared=spared)
 
     def _take_quaternion(self, orientation: np.ndarray) -> None:
         kalman, tuning = self._filter, self._tuning

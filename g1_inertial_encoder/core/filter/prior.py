@@ -71,9 +71,9 @@ def walk_variances(body: Body, tuning: Tuning) -> np.ndarray:
 
 
 def alignment(body: Body) -> np.ndarray:
-    """The places of the mounting and the zeros in the error state."""
+    """The places in the error state of how the IMU is aligned with the legs, in axes and in time."""
     ideal = Calibration.ideal(body)
-    marked = replace(ideal, mounting=ideal.mounting + 1, zeros=ideal.zeros + 1)
+    marked = replace(ideal, mounting=ideal.mounting + 1, zeros=ideal.zeros + 1, accel_delay=1.0)
     return Error.CALIBRATION.start + np.flatnonzero(marked.vector)
 
 

@@ -40,6 +40,7 @@ class Error:
     MOUNTING = slice(CALIBRATION.start, CALIBRATION.start + calibration.MOUNTING.stop)
     ACCEL_DELAY = CALIBRATION.start + calibration.ACCEL_DELAY
     QUATERNION_DELAY = CALIBRATION.start + calibration.QUATERNION_DELAY
+    JOINT_DELAY = CALIBRATION.start + calibration.JOINT_PARAMETERS.start
     JOINT_PARAMETERS = slice(CALIBRATION.start + calibration.JOINT_PARAMETERS.start, None)
 
 

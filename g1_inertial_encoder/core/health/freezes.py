@@ -36,6 +36,10 @@ class Freezes:
     def of_joints(self) -> bool:
         return bool(np.count_nonzero(self._frozen_joints))
 
+    @property
+    def of_any(self) -> bool:
+        return self.of_imu or self.of_joints
+
     def look(self, frames: LegFrames) -> str:
         """At the frames of one token. Gives what is frozen, or ""."""
         first = min(int(frames.time.searchsorted(frames.time[-1] - _SHORTEST, side="right")) - 1, len(frames) - _FEWEST)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from g1_inertial_encoder.core.body.kinematics import Body
-from g1_inertial_encoder.core.encoder.frames import FEET_POSITIONS
+from g1_inertial_encoder.core.encoder.frames import FEET_POSITIONS, LONE_STEP
 from g1_inertial_encoder.core.encoder.reader import ReadToken
 from g1_inertial_encoder.core.encoder.stance import Frames
 from g1_inertial_encoder.core.encoder.tokenizer import Token
@@ -71,6 +71,7 @@ class Inspector:
         self.finding = self.diagnosis.finding or self._symptom or self.lever.finding
 
     def look_at_innovation(self, read: ReadToken, innovation: np.ndarray) -> None:
-        """Of a token's velocity. Another fault would mislead this check, and so would the flex that no torque shows."""
-        if self.finding == self.lever.finding and read.window.torque.any():
+        """Of a token's velocity. Another fault would mislead this check, as would a slow stream, or no torques."""
+        is_fast = np.ptp(read.window.time) < LONE_STEP * len(read.window)
+        if self.finding == self.lever.finding and is_fast and read.window.torque.any():
             self.lever.look(read, innovation)
