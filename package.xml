@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>g1_inertial_encoder</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Odometry for the Unitree G1 from its pelvis IMU and joints</description>
   <maintainer email="maintainers@users.noreply.g1inertialencoder.example">G1inertialencoder maintainers</maintainer>
   <license>Apache-2.0</license>

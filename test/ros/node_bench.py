@@ -1,5 +1,6 @@
 """The rig, with what most tests of the node want to hear. Tests wait for events, never for a fixed time."""
 
+import os
 from functools import lru_cache
 
 import numpy as np
@@ -16,6 +17,8 @@ from g1_inertial_encoder.ros.topic_source import BACKLOG, LowState
 
 BAGS = {"lowstate": share_path("sample", "walk"), "standard": STANDARD_BAG}
 LATCHED = QoSProfile(depth=1000, durability=QoSDurabilityPolicy.TRANSIENT_LOCAL)
+PLAYS_BAGS = os.environ.get("ROS_DISTRO") != "foxy"
+needs_bags = pytest.mark.skipif(not PLAYS_BAGS, reason="the node plays no bags on Foxy")
 _recorded = lru_cache(maxsize=None)(read_messages)
 
 

@@ -1,9 +1,11 @@
 import numpy as np
-from node_bench import BAGS, stamp
+from node_bench import BAGS, needs_bags, stamp
 from robot_messages import START
 from rosgraph_msgs.msg import Clock
 
 from g1_inertial_encoder.ros.rig import PATIENCE
+
+pytestmark = needs_bags
 
 
 def test_a_looping_bag_resets_once_a_lap_and_no_sensor_topic_is_published(bench):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from ament_index_python import get_package_share_directory, get_packages_with_prefixes
 from nav_msgs.msg import Odometry
-from node_bench import BAGS, LATCHED, Bench, edges, recording
+from node_bench import BAGS, LATCHED, PLAYS_BAGS, Bench, edges, recording
 from tf2_msgs.msg import TFMessage
 
 try:
@@ -40,8 +40,9 @@ def generate_test_description():
     actions = [
         include("odometry", namespace=here, params_file=parameters, base_frame=1, rate=50),
         include("navigation", namespace=f"{here}/b", frame_prefix="b/", **inputs),
-        include("replay", namespace=f"{here}/replay", bag=BAGS["lowstate"], loop=True),
     ]
+    if PLAYS_BAGS:
+        actions.append(include("replay", namespace=f"{here}/replay", bag=BAGS["lowstate"], loop=True))
     return LaunchDescription([*actions, ReadyToTest()]), {"bench": bench}
 
 
@@ -61,6 +62,7 @@ class TestRunning(unittest.TestCase):
         for parent, child in [*zip(chain, chain[1:]), ("pelvis", "base_footprint"), ("pelvis", "base_link")]:
             bench.wait_until(lambda: edges(tf + static, f"b/{parent}", f"b/{child}"), child)  # noqa: B023
 
+    @unittest.skipUnless(PLAYS_BAGS, "the node plays no bags on Foxy")
     def test_replay_gives_odometry_without_a_lowstate_topic(self, bench):
         odom = bench.listen(Odometry, "replay/odom")
         bench.wait_until(lambda: len(odom) > 50)

@@ -12,7 +12,7 @@ from ament_index_python import get_packages_with_prefixes
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import TwistWithCovarianceStamped
-from node_bench import BAGS, edges, numbers, recording, stamp, table
+from node_bench import BAGS, edges, needs_bags, numbers, recording, stamp, table
 from rcl_interfaces.srv import DescribeParameters
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String
@@ -187,7 +187,11 @@ def test_a_wrong_interface_for_cyclone_ends_the_node_without_a_traceback(bench, 
         (["--ros-args", "-p", "source:=lidar"], "give auto, lowstate, standard, sdk"),
         (["--ros-args", "-p", "model:=/no/such.onnx"], "/no/such.onnx"),
         (["--ros-args", "-p", "bag:=/no/such/bag"], "/no/such/bag"),
-        (["--ros-args", "-p", f"bag:={BAGS['standard']}", "-r", "imu/data:=/other"], "no topic /other"),
+        pytest.param(
+            ["--ros-args", "-p", f"bag:={BAGS['standard']}", "-r", "imu/data:=/other"],
+            "no topic /other",
+            marks=needs_bags,
+        ),
         (["rate:50"], "--ros-args -p NAME:=VALUE"),
     ],
 )

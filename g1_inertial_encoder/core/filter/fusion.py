@@ -244,7 +244,7 @@ class Fusion:
     def _take_foothold(self, support: Points, frame: Frames) -> None:
         """The support's errors repeat with every step, and would be taken for the calibration's.
 
-        So it may not correct the alignment, and in a slow stream, whose timing is less exact, not the joints' delay either.
+        So it may not correct the alignment, nor in a slow stream the joints' delay.
         """
         is_fast = frame.sample_step <= LONE_STEP
         variances = (self._tuning.support_inflation**2 if is_fast else 1.0) * frame.stance[Stance.SUPPORT_VARIANCE]

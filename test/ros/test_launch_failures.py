@@ -1,0 +1,33 @@
+"""`ros2 launch` itself, when something is wrong. This needs a sourced colcon build."""
+
+import shutil
+import subprocess
+
+import pytest
+from ament_index_python import get_packages_with_prefixes
+
+from g1_inertial_encoder.ros.rig import PATIENCE
+
+PACKAGES = get_packages_with_prefixes()
+pytestmark = pytest.mark.skipif(not (shutil.which("ros2") and "g1_inertial_encoder" in PACKAGES), reason="needs ros2")
+
+
+def launch(*words):
+    command = ["ros2", "launch", "g1_inertial_encoder", *words]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
+    return ended.returncode, ended.stdout + ended.stderr
+
+
+@pytest.mark.parametrize("name", ["odometry", "navigation"][: 1 + ("robot_state_publisher" in PACKAGES)])
+def test_a_bad_parameter_ends_the_launch_with_an_error(bench, name):
+    code, shown = launch(f"{name}.launch.py", "rate:=0")
+    assert code == 1 and "rate is 0; give 10 to 1000" in shown
+
+
+def test_without_robot_state_publisher_no_node_is_started(bench, monkeypatch):
+    prefix = PACKAGES["g1_inertial_encoder"]
+    if PACKAGES.get("robot_state_publisher") == prefix:
+        pytest.skip("the two are installed in one place")
+    monkeypatch.setenv("AMENT_PREFIX_PATH", prefix)
+    code, shown = launch("navigation.launch.py")
+    assert code == 1 and "this needs robot_state_publisher" in shown and "process started" not in shown
