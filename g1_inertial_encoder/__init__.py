@@ -6,6 +6,8 @@ from typing import Any
 # Imported on first use, so that the command line's help needs no numpy.
 _HOMES = {
     "Caption": "core.encoder.captions",
+    "Embedder": "core.embedder",
+    "Embeddings": "core.embedder",
     "Estimator": "core.estimator",
     "G1_JOINTS": "core.body.g1",
     "Health": "inputs.health",

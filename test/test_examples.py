@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from robot_messages import walk
+from robot_messages import STANDARD_BAG, walk
 
 from g1_inertial_encoder.core.body.g1 import G1_JOINTS
 from g1_inertial_encoder.core.share import share_path
@@ -25,6 +25,11 @@ def test_arrays_from_a_log_give_the_way_that_was_walked(tmp_path):
     np.savez(tmp_path / "log.npz", quaternion=np.roll(log.orientation, 1, axis=1), **fields)
     shown = run("from_arrays.py", tmp_path / "log.npz")
     assert float(shown.partition("ended")[2].split()[0]) == pytest.approx(4.43, abs=0.1)  # the true distance
+
+
+def test_the_classifier_scores_each_kind_of_vector():
+    shown = run("classifier.py", "--train", share_path("sample", "walk"), "--test", STANDARD_BAG)
+    assert shown.count("% right") == 3 and "Trunk features: 100%" in shown
 
 
 def test_the_mujoco_loop_runs_a_policy_on_the_estimate(tmp_path):

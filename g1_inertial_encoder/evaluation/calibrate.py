@@ -17,6 +17,7 @@ from g1_inertial_encoder.core.filter.prior import calibration_sigmas
 from g1_inertial_encoder.core.filter.tuning import Tuning
 from g1_inertial_encoder.core.states import Status
 from g1_inertial_encoder.core.tables import markdown_table
+from g1_inertial_encoder.evaluation.outputs import require_new_file
 from g1_inertial_encoder.evaluation.run import Run
 from g1_inertial_encoder.evaluation.settings import ReplaySettings
 from g1_inertial_encoder.evaluation.summary import summarise
@@ -50,8 +51,7 @@ class _Quantity(NamedTuple):
 
 
 def calibrate(bag: Path, out: Path, settings: ReplaySettings, overwrite: bool) -> None:
-    if out.is_dir() or (out.exists() and not overwrite):
-        raise CalibrationError(f"{out} exists; give --out a new file's name, or add --overwrite")
+    require_new_file(out, overwrite)
     run = Run(bag, replace(settings, reference="none"))
     summary, estimator = summarise(run, None), run.odometry.estimator
     if run.fault or summary["verdict"]["grade"] == "bad":

@@ -1,4 +1,4 @@
-"""The arguments of search and phrases."""
+"""The arguments of search, phrases and embed."""
 
 from __future__ import annotations
 
@@ -30,6 +30,24 @@ def add_commands(subparsers: argparse._SubParsersAction) -> None:
     phrases.add_argument("text", type=Path, metavar="TEXT_FILE", help="English phrases, one a line")
     phrases.add_argument("--out", required=True, type=Path, metavar="JSON_FILE", help="the file to write")
     phrases.set_defaults(run=_phrases)
+
+    embed = subparsers.add_parser(
+        "embed",
+        help="write the encoder's vectors for each window of a bag",
+        description="Once a second, write the trunk's features and the language vector of the last 4 s, with their "
+        "times, as the arrays start, end, features and language of a NumPy file.",
+    )
+    embed.add_argument("bag", type=Path, metavar="BAG", help="a rosbag's folder or file")
+    embed.add_argument("--out", required=True, type=Path, metavar="FILE", help="to write, such as walk.npz")
+    embed.add_argument("--overwrite", action="store_true", help="replace an earlier FILE")
+    add_input_arguments(embed)
+    embed.set_defaults(run=_embed)
+
+
+def _embed(arguments: argparse.Namespace) -> None:
+    from g1_inertial_encoder.evaluation.embed import embed
+
+    embed(arguments.bag, arguments.out, settings_of(arguments), arguments.overwrite)
 
 
 def _search(arguments: argparse.Namespace) -> None:

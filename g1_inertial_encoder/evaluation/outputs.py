@@ -32,6 +32,13 @@ def require_room(out: Path, names: Iterable[str], overwrite: bool) -> None:
         raise InertialError(f"{out} already has {taken[0]}; choose another --out, or add --overwrite")
 
 
+def require_new_file(out: Path, overwrite: bool) -> None:
+    if out.is_dir():
+        raise InertialError(f"{out} is a folder; give --out a file's name")
+    if out.exists() and not overwrite:
+        raise InertialError(f"{out} exists; choose another --out, or add --overwrite")
+
+
 class PoseFiles(ExitStack):
     """odometry.csv and trajectory.tum, written a block at a time."""
 

@@ -26,4 +26,5 @@ def replay(bag: Path, out: Path, settings: ReplaySettings | None = None, overwri
         write_captions(folder / "captions.csv", run.captions)
         (folder / "summary.json").write_text(json.dumps(summary, indent=2) + "\n")
         (folder / "report.html").write_text(render_report(run, comparison, summary), "utf-8")
+        require_room(out, RESULTS, overwrite)  # another run may have finished meanwhile
     return summary

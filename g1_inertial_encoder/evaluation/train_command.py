@@ -5,10 +5,13 @@ from __future__ import annotations
 import argparse
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from g1_inertial_encoder.bags.references.options import ReferenceOptions, add_reference_arguments
 from g1_inertial_encoder.core.errors import InputError
+
+if TYPE_CHECKING:
+    from g1_inertial_encoder.training.run import TrainingSettings
 
 _EXAMPLES = """examples:
   g1-inertial train motion retargeted bags --out runs/new      a new model; repeat the command to resume
@@ -55,14 +58,23 @@ def add_commands(subparsers: argparse._SubParsersAction) -> None:
 
 
 def _train(args: argparse.Namespace) -> None:
-    import torch
+    from g1_inertial_encoder.training.run import claimed
 
+    settings, is_leader = _settings(args), os.environ.get("RANK", "0") == "0"
+    if not is_leader:
+        _optimise(args, settings)
+        return
+    with claimed(args.out, args.data, settings):
+        _optimise(args, settings)
+    if settings.init and not _has_helped(args, Path(settings.init)):
+        print(f"{args.out / 'encoder.onnx'} has not proved better. Keep the earlier model, or give more data.")
+    else:
+        print(f"Wrote {args.out / args.network}.onnx. Try it with: g1-inertial replay BAG --model {args.out}")
+
+
+def _settings(args: argparse.Namespace) -> TrainingSettings:
     from g1_inertial_encoder.core.encoder.model import Encoder
-    from g1_inertial_encoder.evaluation.fine_tuning import KEPT_BACK
-    from g1_inertial_encoder.training.contacts.run import train_contacts
-    from g1_inertial_encoder.training.run import TrainingSettings, claim_folder, train
-    from g1_inertial_encoder.training.sources import read_takes
-    from g1_inertial_encoder.training.stance.run import train_stance
+    from g1_inertial_encoder.training.run import TrainingSettings
 
     fine_tuning = args.fine_tune is not None
     if fine_tuning and args.network != "encoder":
@@ -80,10 +92,19 @@ def _train(args: argparse.Namespace) -> None:
     )
     if settings.steps < 1 or settings.rows < 1 or settings.seed < 0:
         raise InputError("give --steps and --batch of 1 or more, and a --seed of 0 or more")
-    leader = os.environ.get("RANK", "0") == "0"
-    if leader:
-        claim_folder(args.out, args.data, settings)
-    takes = read_takes(args.data, options=ReferenceOptions.given_in(args), kept_back=KEPT_BACK * fine_tuning)
+    return settings
+
+
+def _optimise(args: argparse.Namespace, settings: TrainingSettings) -> None:
+    import torch
+
+    from g1_inertial_encoder.evaluation.fine_tuning import KEPT_BACK
+    from g1_inertial_encoder.training.contacts.run import train_contacts
+    from g1_inertial_encoder.training.run import train
+    from g1_inertial_encoder.training.sources import read_takes
+    from g1_inertial_encoder.training.stance.run import train_stance
+
+    takes = read_takes(args.data, options=ReferenceOptions.given_in(args), kept_back=KEPT_BACK * bool(settings.init))
     unknown = set(settings.hold_out) - {take.subject for take in takes}
     if unknown:
         raise InputError(f"the data has no subject {', '.join(sorted(unknown))}; see the subject column of index.csv")
@@ -92,10 +113,6 @@ def _train(args: argparse.Namespace) -> None:
     {"encoder": train, "stance": train_stance, "contacts": train_contacts}[args.network](takes, settings, args.out)
     if torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
-    if leader and settings.init and not _has_helped(args, Path(settings.init)):
-        print(f"{args.out / 'encoder.onnx'} has not proved better. Keep the earlier model, or give more data.")
-    elif leader:
-        print(f"Wrote {args.out / args.network}.onnx. Try it with: g1-inertial replay BAG --model {args.out}")
 
 
 def _has_helped(args: argparse.Namespace, first: Path) -> bool:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import time
-from typing import Callable
+from typing import Any, Callable
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
@@ -15,6 +16,7 @@ from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.errors import InputError, SetupError
 from g1_inertial_encoder.odometry import Odometry
 from g1_inertial_encoder.ros import outputs
+from g1_inertial_encoder.ros.iceoryx import safe_for_bytes
 from g1_inertial_encoder.ros.reporter import Reporter
 from g1_inertial_encoder.ros.requests import Requests
 from g1_inertial_encoder.ros.sdk_source import SdkSource
@@ -70,6 +72,9 @@ class OdometryNode(Node):
         self._settled, self._restarts, self._last_stamp = False, 0, 0.0
         self._due = 0.0  # when the sample for the next state should have come, on the monotonic clock
         self._requests = Requests(self, self._spinner, self._odometry, settings, self._reset_outputs)
+
+    def create_publisher(self, *arguments: Any, **options: Any) -> Publisher:
+        return safe_for_bytes(super().create_publisher(*arguments, **options))
 
     def run(self, stopped: Callable[[], bool]) -> None:
         next_report = 0.0

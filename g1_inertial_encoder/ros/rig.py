@@ -20,6 +20,7 @@ from rclpy.qos import QoSProfile
 from g1_inertial_encoder.bags.bag import Bag
 from g1_inertial_encoder.bags.topics import choose_inputs
 from g1_inertial_encoder.core.errors import SetupError
+from g1_inertial_encoder.ros.iceoryx import safe_for_bytes
 from g1_inertial_encoder.ros.localhost import localhost_only
 from g1_inertial_encoder.ros.topic_source import BACKLOG, TOPICS
 
@@ -110,7 +111,7 @@ class Rig:
     def _publisher(self, role: str) -> Publisher:
         if role not in self._publishers:
             topic, _, kind = TOPICS[role]
-            self._publishers[role] = self.node.create_publisher(kind, topic, BACKLOG)
+            self._publishers[role] = safe_for_bytes(self.node.create_publisher(kind, topic, BACKLOG))
         return self._publishers[role]
 
 

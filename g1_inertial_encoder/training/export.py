@@ -32,7 +32,13 @@ class _Step(nn.Module):
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         encoded = self.network(*inputs[: len(TOKEN_INPUTS)], inputs[len(TOKEN_INPUTS) :])
-        return (*encoded.stages[-1], encoded.velocities[-1][:, :, -1], encoded.embedding, *encoded.caches)
+        return (
+            *encoded.stages[-1],
+            encoded.velocities[-1][:, :, -1],
+            encoded.embedding,
+            encoded.features,
+            *encoded.caches,
+        )
 
 
 def export(network: Network, path: Path, vocabulary: Vocabulary | None, training: dict[str, Any]) -> None:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import fcntl
 import json
 import math
+import os
 import time
 from collections import deque
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterator
 
 import numpy as np
 import torch
@@ -133,6 +136,22 @@ def optimise(
 
 def _rank() -> int:
     return distributed.get_rank() if distributed.is_initialized() else 0
+
+
+@contextmanager
+def claimed(folder: Path, data: list[Path], settings: TrainingSettings) -> Iterator[None]:
+    """The folder, for this run alone."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"another run is writing to {folder}; wait for it, or give a new --out") from None
+        claim_folder(folder, data, settings)
+        yield
+    finally:
+        os.close(lock)
 
 
 def claim_folder(folder: Path, data: list[Path], settings: TrainingSettings) -> None:

@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 from g1_inertial_encoder.bags.recording import read_recording
 from g1_inertial_encoder.core.encoder.captions import Caption
 from g1_inertial_encoder.core.errors import InertialError, InputError
-from g1_inertial_encoder.evaluation.outputs import RESULTS, write_captions
+from g1_inertial_encoder.evaluation.outputs import RESULTS, PoseFiles, write_captions
 from g1_inertial_encoder.evaluation.replay import replay
 from g1_inertial_encoder.evaluation.settings import ReplaySettings
 
@@ -71,6 +71,13 @@ def test_results_are_kept_unless_asked_and_a_refusal_leaves_nothing(tmp_path):
     assert (tmp_path / "odometry.csv").read_text() == "precious"
     replay(STANDARD_BAG, tmp_path, overwrite=True)
     assert (tmp_path / "odometry.csv").read_text().startswith("stamp")
+
+
+def test_a_run_that_finishes_second_does_not_replace_the_first(tmp_path, monkeypatch):
+    monkeypatch.setattr(PoseFiles, "write", lambda *_: (tmp_path / "summary.json").write_text("the other's"))
+    with pytest.raises(InertialError, match="--overwrite"):
+        replay(STANDARD_BAG, tmp_path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["the other's"]
 
 
 def test_a_bag_that_is_too_short_is_refused(tmp_path):

@@ -199,5 +199,5 @@ def test_a_wrong_setting_ends_the_node_with_one_line(bench, arguments, cause):
     ended = subprocess.run(
         [sys.executable, "-m", "g1_inertial_encoder", "node", *arguments], capture_output=True, text=True, timeout=60
     )
-    (line,) = ended.stderr.splitlines()
+    (line,) = [line for line in ended.stderr.splitlines() if "config: //CycloneDDS" not in line]  # Cyclone's own
     assert ended.returncode == 1 and cause in line

@@ -1,6 +1,13 @@
+import re
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from bag_files import truth_of
+from gait import gait
+from robot_messages import slots
 from scipy.spatial.transform import Rotation
+from squats import BODY
 from walker import Z_UP, bvh_text, person, walk
 
 from g1_inertial_encoder.core.body.sites import FEET, SITES
@@ -41,6 +48,82 @@ def test_other_skeletons_give_the_same_sites(tmp_path, skeleton):
     np.testing.assert_allclose(other.rotations, plain.rotations, atol=1e-4)
 
 
+def with_axes_at_random(text_file):
+    """The same motion, on a skeleton whose joints each have axes of their own, and whose zero pose is a heap."""
+    bvh = read_bvh(text_file)
+    rotations, positions = bvh.poses(list(range(len(bvh.joints))))
+    own = Rotation.from_rotvec(np.random.default_rng(0).normal(size=(len(bvh.joints), 3))).as_matrix()
+    rotations, columns = rotations @ own, [positions[:, 0]]
+
+    def described(index):
+        joint, children = bvh.joints[index], [each for each, child in enumerate(bvh.joints) if child.parent == index]
+        parent = rotations[:, joint.parent] if index else np.eye(3)[None]
+        local = Rotation.from_matrix(parent.transpose(0, 2, 1) @ rotations[:, index])
+        columns.append(local.as_euler("ZXY", degrees=True))
+        head = (
+            "JOINT {} {{ OFFSET {} {} {} CHANNELS 3"
+            if index
+            else "ROOT {} {{ OFFSET {} {} {} CHANNELS 6 Xposition Yposition Zposition"
+        )
+        head = head.format(joint.name, *(joint.offset @ own[joint.parent]))
+        return f"{head} Zrotation Xrotation Yrotation {' '.join(map(described, children))} }}"
+
+    hierarchy = described(0)
+    rows = "\n".join(" ".join(map(str, row)) for row in np.hstack(columns))
+    return f"HIERARCHY {hierarchy}\nMOTION\nFrames: {len(positions)}\nFrame Time: {1 / bvh.fps}\n{rows}\n"
+
+
+def test_a_skeleton_whose_zero_pose_means_nothing_gets_its_axes_from_the_motion(tmp_path):
+    plain = person(tmp_path, walk(seconds=3))
+    (tmp_path / "heap.bvh").write_text(with_axes_at_random(tmp_path / "take.bvh"))
+    other = read_human(tmp_path / "heap.bvh")
+    np.testing.assert_allclose(other.positions, plain.positions, atol=1e-4)
+    np.testing.assert_allclose(other.rotations, plain.rotations, atol=0.02)
+
+
+def test_a_character_of_no_usual_size_is_made_an_adult_and_the_index_can_name_joints_and_scale(tmp_path):
+    plain, giant = person(tmp_path, PATHS), person(tmp_path, PATHS, unit=0.005)
+    np.testing.assert_allclose(giant.positions, plain.positions, atol=0.03)
+
+    (tmp_path / "take.bvh").write_text(bvh_text(*PATHS, unit=0.005, names=list("abcdef")))
+    joints = " ".join(["Head", *(side + name for side in ("Left", "Right") for name in "abcdef")])
+    (tmp_path / "index.csv").write_text(f"file,joints,scale\ntake.bvh,{joints},0.005\n")
+    np.testing.assert_allclose(list_clips(tmp_path)[0].read().positions, plain.positions, atol=1e-4)
+
+
+def g1_walk(fps):
+    truth, samples = truth_of(gait(), fps), gait().samples(fps, noise=0)
+    joints = np.zeros((len(truth), 29))
+    joints[:, slots(BODY)] = samples.joints[: len(truth)]
+    return RobotMotion(fps, truth.position, truth.orientation, joints)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.replace(",", "\t"),
+        lambda text: text.replace(",", ";").replace(".", ","),
+        lambda text: text.replace("\n", ",\n"),
+        lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text),
+    ],
+)
+@pytest.mark.parametrize("w_first", [False, True])
+def test_a_unitree_csv_is_read_as_people_save_it(tmp_path, saved, w_first):
+    motion, file = g1_walk(30), tmp_path / "a.csv"
+    write_g1(file, replace(motion, orientation=np.roll(motion.orientation, int(w_first), axis=1)))
+    file.write_text(saved(file.read_text()))
+    for name, value in vars(list_clips(file)[0].read()).items():
+        np.testing.assert_allclose(value, getattr(motion, name), atol=2e-6)
+
+
+def test_a_faster_file_is_not_taken_for_30_hz(tmp_path):
+    write_g1(tmp_path / "a.csv", g1_walk(60))
+    with pytest.raises(InputError, match="give its rate as fps"):
+        list_clips(tmp_path)
+    (tmp_path / "index.csv").write_text("file,fps\na.csv,60\n")
+    assert list_clips(tmp_path)[0].read().fps == 60
+
+
 @pytest.mark.parametrize("order", ["ZXY", "XYZ", "YZX"])
 def test_channels_turn_in_their_listed_order(tmp_path, order):
     channels = " ".join(f"{axis}rotation" for axis in order)
@@ -63,10 +146,9 @@ def test_channels_turn_in_their_listed_order(tmp_path, order):
         (TEXT[:-30], "numbers in each frame"),
         (TEXT.replace("0.01666667", "60"), "in seconds"),
         (TEXT.replace("LeftFoot", "LeftPaw"), "no joint LeftFoot"),
-        (TEXT.replace("-42.0", "42.0"), "T-pose"),
-        (bvh_text(*PATHS, unit=0.2), "to scale"),
+        (re.sub(r"-42\.0\d*", "0", TEXT), "no length"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_a_bad_bvh_file_is_refused_with_its_cause(tmp_path, text, cause):
     (tmp_path / "bad.bvh").write_text(text)

@@ -1,40 +1,55 @@
+import re
+
 import numpy as np
 import pytest
 import walker
-from browser import drawn, needs_browser
+from browser import evaluated, needs_browser
 
 from g1_inertial_encoder.cli import main
-from g1_inertial_encoder.training.study.representation import Windows, agreement, outlines
+from g1_inertial_encoder.training.study.representation import Windows, agreement, outlines, share_inside
 
-# Switches the view, points at a dot, and writes into the title what a user would then see.
-USER = """<script>
-const map = document.getElementById("map"), picture = () => document.getElementById("figure").toDataURL();
-const blank = picture();
-setTimeout(() => document.querySelectorAll(".updatemenu-button")[1].dispatchEvent(new MouseEvent("click")), 100);
-setTimeout(() => {
-  const dot = document.querySelector(".scatterlayer .point").getBoundingClientRect();
-  const at = {clientX: dot.x + dot.width / 2, clientY: dot.y + dot.height / 2, bubbles: true};
-  document.querySelector(".nsewdrag").dispatchEvent(new MouseEvent("mousemove", at));
-}, 600);
-let first;
-setTimeout(() => first = picture(), 900);
-setTimeout(() => {
-  const views = new Set(map.data.filter(trace => trace.visible).map(trace => trace.meta));
-  document.title = `${[...views]}: ${new Set([blank, first, picture()]).size} pictures`;
-}, 1400);
-</script>"""
-
-
-def is_inside(points, line):
-    angles = np.unwrap(np.arctan2(*(line - points[:, None]).T), axis=0)
-    return abs(angles[-1] - angles[0]) > np.pi
+# Zooms, chooses a category, switches the view, taps a dot, and then hides its body.
+USER = """
+const map = page.document.getElementById("map"), picture = () => page.document.getElementById("figure").toDataURL();
+const count = () => map.querySelectorAll(".scatterlayer .point").length, pictures = [picture()];
+const choose = async (name, value) => {
+  const list = page.document.getElementById(name);
+  list.value = value;
+  list.dispatchEvent(new page.Event("change"));
+  await pause();
+};
+await page.Plotly.relayout(map, {"xaxis.range": [1e4, 2e4]});
+await choose("category", "walking forward");
+await choose("view", "Language head");
+const dots = count(), box = map.querySelector(".scatterlayer .point").getBoundingClientRect();
+const at = {clientX: box.x + box.width / 2, clientY: box.y + box.height / 2, bubbles: true};
+map.querySelector(".nsewdrag").dispatchEvent(new page.MouseEvent("mousemove", at));
+for (const _ of [1, 2]) pictures.push((await pause(), picture()));
+const pointed = page.document.getElementById("title").textContent;
+const trace = map._fullData.find(each => each.visible && each.customdata?.length);
+const before = map.layout.annotations[0].x, far = trace.x.findIndex(x => x !== before);
+map.emit("plotly_click", {points: [{customdata: trace.customdata[far]}]});
+await pause();
+const rings = map.layout.annotations.map(ring => Math.abs(ring.x - trace.x[far]) < 1e-3);
+await choose("body", "G1");
+return {
+  dots, pointed, rings, hidden: count(), pictures: new Set(pictures).size, view: trace.meta.view,
+  category: page.document.getElementById("category").value, width: page.document.documentElement.scrollWidth,
+  text: page.document.querySelector("aside").textContent, mapWidth: map.offsetWidth,
+};
+"""
 
 
 def test_outlines_enclose_60_percent_even_of_two_clusters():
     points = np.random.default_rng(0).normal(size=(400, 2)) + [[0, 0], [30, 5]] * 200
     lines = outlines(points)
     assert len(lines) == 2
-    assert np.mean(sum(is_inside(points, line) for line in lines)) == pytest.approx(0.6, abs=0.03)
+    assert share_inside(points, lines) == pytest.approx(0.6, abs=0.03)
+
+
+def test_outlines_do_not_miss_tight_clusters_that_lie_far_apart():
+    points = np.random.default_rng(0).normal(size=(12, 2)) + [[0, 0], [900, 50], [300, 700]] * 4
+    assert share_inside(points, outlines(points)) >= 0.6
 
 
 def test_a_retargeted_twin_does_not_count_as_a_neighbour():
@@ -46,18 +61,25 @@ def test_a_retargeted_twin_does_not_count_as_a_neighbour():
 
 
 @needs_browser
-def test_the_map_switches_views_and_plays_the_dot_that_is_pointed_at(tmp_path, capsys):
+def test_the_map_works_on_a_phone_and_plays_and_marks_the_chosen_dot(tmp_path, capsys):
     (tmp_path / "people").mkdir()
     (tmp_path / "people" / "a.bvh").write_text(walker.bvh_text(*walker.walk(seconds=50, fps=30), fps=30))
     (tmp_path / "people" / "index.csv").write_text("file,description\na.bvh,<b>walk</b></script>\n")
     assert main(["study", "map", str(tmp_path / "people"), "--out", str(tmp_path)]) == 0
     assert "12 windows of all the data" in capsys.readouterr().out
-    page = tmp_path / "map.html"
-    page.write_text(page.read_text("utf-8") + USER, "utf-8")
-    html = drawn(page)
-    assert html.count('<path class="point') == 12
-    assert "<title>Language head: 3 pictures</title>" in html
-    assert "Person: walking forward" in html and "&lt;b&gt;walk&lt;/b&gt;&lt;/script&gt;" in html
+    seen = evaluated(tmp_path / "map.html", USER, width=390)
+    assert re.search("(?s)<b>walk</b></script>.*retargeted.*Left out.*running", seen.pop("text"))
+    assert seen.pop("width") <= 390
+    assert seen.pop("mapWidth") > 350
+    assert seen == {
+        "dots": 12,
+        "pointed": "Person: walking forward",
+        "rings": [True],
+        "hidden": 0,
+        "pictures": 3,
+        "view": "Language head",
+        "category": "walking forward",
+    }
 
 
 def test_too_little_motion_for_a_map_is_refused(tmp_path, capsys):

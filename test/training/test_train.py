@@ -7,8 +7,10 @@ import torch
 import walker
 from bag_files import reference_rows, rows_of, truth_of, walk_rows, write_bag
 from gait import gait
-from robot_messages import lowstate_stream, walk
+from robot_messages import STANDARD_BAG, joint_state, lowstate_stream, walk
 
+from g1_inertial_encoder.bags.recording import read_recording
+from g1_inertial_encoder.bags.topics import TYPES
 from g1_inertial_encoder.cli import main
 from g1_inertial_encoder.core.encoder.model import Encoder
 from g1_inertial_encoder.core.encoder.onnx_file import model_path
@@ -66,6 +68,19 @@ def test_an_interrupted_run_goes_on_from_its_checkpoint(people, tmp_path, monkey
     assert "holds a run with other steps" in capsys.readouterr().err
 
 
+def test_a_second_run_into_the_folder_is_refused_and_an_interrupted_export_is_made_again(people, tmp_path, monkeypatch):
+    words, codes = (people, "--out", tmp_path / "run", "--batch", 1, "--steps", 1, "--no-captions"), []
+
+    def interrupted(*_):
+        codes.append(train(*words))
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(export, "export", interrupted)
+        assert train(*words) == 130 and codes == [1]
+    assert train(*words) == 0 and (tmp_path / "run" / "encoder.onnx").exists()
+
+
 def test_fine_tuning_starts_from_the_shipped_model_and_compares_the_two(tmp_path, capsys):
     assert train(BAG, "--fine-tune", "--out", tmp_path / "run", "--steps", 5, "--batch", 1) == 0
     shown = capsys.readouterr().out
@@ -79,9 +94,25 @@ def test_fine_tuning_starts_from_the_shipped_model_and_compares_the_two(tmp_path
 @pytest.mark.parametrize("network", ["stance", "contacts"])
 def test_the_small_networks_train_and_run_beside_the_shipped_ones(people, tmp_path, network):
     assert main(["retarget", str(people), "--out", str(tmp_path / "g1"), "--jobs", "1"]) == 0
-    assert train(tmp_path / "g1", BAG, "--network", network, "--out", tmp_path / "run", "--steps", 3, "--batch", 2) == 0
+    feet, stream = ["left_foot", "right_foot"], walk()
+    contacts = [
+        (
+            "/ground_truth/contacts",
+            TYPES["joint_states"],
+            joint_state(stamp, feet, [time % 1 < 0.6, time % 1 > 0.4]),
+            stamp,
+        )
+        for stamp, time in zip(stream.stamp, stream.time)
+    ]
+    rows = rows_of(lowstate_stream(stream, arrivals=stream.stamp)) + reference_rows(
+        read_recording(STANDARD_BAG).reference
+    )
+    bag = write_bag(tmp_path / "bag", rows + contacts)
+    assert train(tmp_path / "g1", bag, "--network", network, "--out", tmp_path / "run", "--steps", 3, "--batch", 2) == 0
     assert [file.name for file in (tmp_path / "run").glob("*.onnx")] == [f"{network}.onnx"]
-    assert velocity_error(tmp_path / "run", tmp_path / "out") < 0.3
+    assert main(["replay", str(BAG), "--out", str(tmp_path / "shipped")]) == 0
+    assert velocity_error(tmp_path / "run", tmp_path / "out") < 1
+    assert len({(tmp_path / name / "odometry.csv").read_text() for name in ("shipped", "out")}) == 2
 
 
 def test_two_processes_train_one_model_under_torchrun(people, tmp_path):

@@ -78,8 +78,13 @@ class Captioner:
 
     def caption(self, read: ReadToken) -> Caption | None:
         """The caption that falls due with this token, if one does."""
-        if not self._vocabulary or read.number % _TOKENS_PER_CAPTION or read.number == _TOKENS_PER_CAPTION:
-            return None
-        end = read.window.stamp[-1]
-        start = end - TOKEN_SPAN * min(read.number, SUMMARY_TOKENS)
-        return self._vocabulary.caption(start, end, read.reading.embedding)
+        span = window_of(read)
+        return self._vocabulary.caption(*span, read.reading.embedding) if self._vocabulary and span else None
+
+
+def window_of(read: ReadToken) -> tuple[float, float] | None:
+    """The stamps of the window that ends with this token, if one does. There is one a second, of 2 to 4 s."""
+    if read.number % _TOKENS_PER_CAPTION or read.number == _TOKENS_PER_CAPTION:
+        return None
+    end = float(read.window.stamp[-1])
+    return end - TOKEN_SPAN * min(read.number, SUMMARY_TOKENS), end

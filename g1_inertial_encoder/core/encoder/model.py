@@ -29,6 +29,7 @@ class Reading:
     points: np.ndarray  # (knots, 3, 12) the resting points, from the IMU, times those shares
     velocity: np.ndarray  # (3,) of the IMU at the last knot: the encoder's own estimate, with no filter
     embedding: np.ndarray  # of the last SUMMARY_TOKENS tokens, a unit vector in the text encoder's space
+    features: np.ndarray | None = None  # (12, width) of the trunk, for this token; a file may lack them
 
 
 READING_OUTPUTS = tuple(field.name for field in fields(Reading))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +17,14 @@ _LAYOUT = f"{_COLUMNS} numbers between commas (position, quaternion x y z w, joi
 
 def read_g1(path: str | Path, fps: float) -> RobotMotion:
     try:
-        rows = [row for row in Path(path).read_text(encoding="utf-8-sig").splitlines() if row.strip(", \t")]
-        values = np.loadtxt(rows, delimiter=",", comments=None, ndmin=2) if rows else np.zeros((0, 0))
+        lines = [line for line in Path(path).read_text(encoding="utf-8-sig").splitlines() if line.strip(',; \t"')]
+        delimiter = next((each for each in ";\t" if each in "".join(lines[:1])), ",")
+        cells = csv.reader((line.rstrip(f"{delimiter} ") for line in lines), delimiter=delimiter)
+        rows = [" ".join(cell.strip().replace(",", ".") or "empty" for cell in row) for row in cells]  # decimal commas
+        values = np.loadtxt(rows, comments=None, ndmin=2) if rows else np.zeros((0, 0))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except ValueError as error:
+    except (ValueError, csv.Error) as error:
         raise InputError(f"{path} must have rows of {_LAYOUT}: {error}") from error
     if values.shape[1] != _COLUMNS or not np.isfinite(values).all():
         raise InputError(f"{path} must have rows of {_LAYOUT}, all finite; it has {values.shape[1]} columns")

@@ -4,27 +4,49 @@ from __future__ import annotations
 
 import base64
 import json
+from html import escape
 from itertools import cycle
 
 import numpy as np
 from plotly import colors
 from plotly import graph_objects as go
 
-from g1_inertial_encoder.training.study.representation import BONES, ENCLOSED, FIGURE_FPS, Windows, lay_out, outlines
+from g1_inertial_encoder.training.study.representation import (
+    BONES,
+    ENCLOSED,
+    FEWEST_OF_A_CATEGORY,
+    FIGURE_FPS,
+    Windows,
+    lay_out,
+    outlines,
+)
 from g1_inertial_encoder.training.study.trials import PLOT_CONFIG
+from g1_inertial_encoder.training.text import read_phrases
 
+_BODIES = "people", "G1"
 _COLOURS = [*colors.qualitative.D3, "black", "gold", "deeppink", "navy", "lime", "darkred", "teal", "lightsalmon"]
-_PAGE = """<!doctype html><html lang=en><meta charset=utf-8><title>Representation map</title>
+_PAGE = """<!doctype html><html lang=en><meta charset=utf-8><meta name=viewport content="width=device-width">
+<title>Representation map</title>
 <style>
 body {{ font: 15px/1.45 system-ui, sans-serif; color: #1c2024; margin: 0; display: flex; height: 100vh }}
-main {{ flex: 1; min-width: 0 }}
-aside {{ width: 300px; padding: 1em; overflow-wrap: anywhere }}
+main {{ flex: 1; min-width: 0; display: flex; flex-direction: column }}
+main > div {{ flex: 1; min-height: 0 }}
+nav {{ padding: 0.6em 1em; display: flex; flex-wrap: wrap; gap: 0.4em 1em }}
+select {{ font: inherit }}
+aside {{ width: 300px; padding: 1em; overflow-wrap: break-word }}
 canvas {{ background: #f4f5f7 }}
+@media (max-width: 700px) {{
+  body {{ display: block; height: auto }}
+  main {{ height: 62vh }}
+  aside {{ width: auto; padding-top: 0 }}
+  canvas {{ height: 30vh }}
+}}
 </style>
-<main>{plot}</main>
-<aside><canvas id=figure width=300 height=360></canvas><p><b id=title>Point at a dot to play its motion</b><br>
-<span id=words></span><p>A t-SNE of {count} windows of up to 4 s. Circles are people, and crosses are the G1. Outlines
-enclose {enclosed:.0%} of each category. Categories are model-labelled, by rules on the true motion.</aside>
+<main><nav>{choices}</nav>{plot}</main>
+<aside><canvas id=figure width=300 height=360></canvas><p><b id=title>Point at a dot, or tap it, to play its motion</b>
+<br><span id=words></span><p>A t-SNE of {count} windows of up to 4 s. Circles are people, and crosses are the G1.
+The G1's motion is retargeted from these people's takes. Outlines enclose {enclosed:.0%} of each category. Categories are
+model-labelled, by rules on the true motion.<p>{missing}</aside>
 <script>const data = {data};{script}</script></html>
 """
 _SCRIPT = """
@@ -56,19 +78,41 @@ function draw() {
   line([point(1), point(1).map(value => value + 1)], "#1c2024", 24);
 }
 
-document.getElementById("map").on("plotly_hover", event => {
-  [shown, began] = [event.points[0].customdata, performance.now()];
+const map = document.getElementById("map"), chosen = name => document.getElementById(name).value;
+
+function play({points: [dot]}) {
+  if (dot.customdata === shown) return;
+  [shown, began] = [dot.customdata, performance.now()];
   document.getElementById("title").textContent = data.titles[shown];
   document.getElementById("words").textContent = data.descriptions[shown];
+  choose();
   draw();
-});
+}
+
+function choose() {
+  const visible = map.data.map(({meta}) => meta.view === chosen("view") &&
+    ["body", "category"].every(name => !meta[name] || ["all", meta[name]].includes(chosen(name))));
+  const place = shown === null ? null : data.places[chosen("view")][shown];
+  const ring = place && {x: place[0], y: place[1], text: "◯", showarrow: false, font: {size: 26}};
+  Plotly.update(map, {visible}, {annotations: ring ? [ring] : []});
+}
+
+map.on("plotly_hover", play);
+map.on("plotly_click", play);
+for (const name of ["view", "body", "category"]) document.getElementById(name).onchange = choose;
+document.getElementById("view").addEventListener("change", () =>
+  Plotly.relayout(map, {"xaxis.autorange": true, "yaxis.autorange": true}));
+if (matchMedia("(max-width: 700px)").matches) Plotly.relayout(map, {showlegend: false, dragmode: false});
 setInterval(draw, 500 / data.fps);
 """
 
 
 def render_map(windows: Windows, views: dict[str, np.ndarray]) -> str:
     """`views` names each kind of vector that the windows have."""
+    places = {view: lay_out(vectors) for view, vectors in views.items()}
+    categories = np.unique(windows.category).tolist()
     data = {
+        "places": {view: points.tolist() for view, points in places.items()},
         "figures": base64.b64encode(np.rint(100 * windows.figure).astype("<i2").tobytes()).decode(),
         "shape": windows.figure.shape,
         "fps": FIGURE_FPS,
@@ -76,36 +120,43 @@ def render_map(windows: Windows, views: dict[str, np.ndarray]) -> str:
         "titles": [f"{'Person' if human else 'G1'}: {name}" for human, name in zip(windows.is_human, windows.category)],
         "descriptions": windows.description.tolist(),
     }
-    plot = _figure(windows, views).to_html(full_html=False, div_id="map", config=PLOT_CONFIG)
-    in_script = json.dumps(data).replace("<", r"\u003c")
-    return _PAGE.format(plot=plot, count=len(windows), enclosed=ENCLOSED, data=in_script, script=_SCRIPT)
+    choices = {"view": [*views], "body": ["all", *_BODIES], "category": ["all", *categories]}
+    missing = [phrase for phrase in read_phrases() if phrase not in categories]
+    return _PAGE.format(
+        choices="".join(_select(name, options) for name, options in choices.items()),
+        plot=_figure(windows, places).to_html(full_html=False, div_id="map", config=PLOT_CONFIG),
+        count=len(windows),
+        enclosed=ENCLOSED,
+        missing=f"Left out, with under {FEWEST_OF_A_CATEGORY} windows: {escape('; '.join(missing))}." * bool(missing),
+        data=json.dumps(data).replace("<", r"\u003c"),
+        script=_SCRIPT,
+    )
+
+
+def _select(name: str, options: list[str]) -> str:
+    listed = "".join(f"<option>{escape(option)}" for option in options)
+    return f"<label>{name.title()} <select id={name}>{listed}</select></label>"
 
 
 def _figure(windows: Windows, views: dict[str, np.ndarray]) -> go.Figure:
-    figure = go.Figure(layout={"template": "none", "hovermode": "closest", "margin": dict.fromkeys("lrb", 10)})
-    for view, vectors in views.items():
-        places = lay_out(vectors)
+    """`views` has the windows' places in each."""
+    legend = {"itemclick": False, "itemdoubleclick": False}  # the lists above the map choose
+    layout = {"template": "none", "hovermode": "closest", "margin": dict.fromkeys("lrbt", 10), "legend": legend}
+    figure = go.Figure(layout=layout)
+    for view, places in views.items():
         for category, colour in zip(np.unique(windows.category), cycle(_COLOURS)):
-            rows = np.flatnonzero(windows.category == category)
-            shared = {"name": category, "legendgroup": category, "meta": view, "visible": view == next(iter(views))}
-            symbols = np.where(windows.is_human[rows], "circle-open", "x-thin-open")
-            dots = {"mode": "markers", "marker": {"color": colour, "symbol": symbols, "size": 7}, "hoverinfo": "none"}
-            figure.add_scatter(
-                x=places[rows, 0], y=places[rows, 1], customdata=rows.tolist(), showlegend=False, **dots, **shared
-            )
-            x, y = np.concatenate([[*line, [np.nan, np.nan]] for line in outlines(places[rows])]).T
-            figure.add_scatter(x=x, y=y, mode="lines", line={"color": colour, "width": 2}, hoverinfo="skip", **shared)
-    buttons = [
-        {"label": view, "method": "restyle", "args": [{"visible": [trace.meta == view for trace in figure.data]}]}
-        for view in views
-    ]
-    switch = {
-        "type": "buttons",
-        "direction": "right",
-        "buttons": buttons,
-        "x": 0,
-        "xanchor": "left",
-        "yanchor": "bottom",
-    }
-    figure.update_layout(updatemenus=[switch], margin_t=50)
+            is_in, meta = windows.category == category, {"view": view, "category": category}
+            shared = {"name": category, "visible": view == next(iter(views))}
+            for body, is_human, symbol in zip(_BODIES, (True, False), ("circle-open", "x-thin-open")):
+                rows = np.flatnonzero(is_in & (windows.is_human == is_human))
+                dots = {
+                    "mode": "markers",
+                    "marker": {"color": colour, "symbol": symbol, "size": 7},
+                    "hoverinfo": "none",
+                }
+                (x, y), tags = places[rows].T, {"customdata": rows.tolist(), "meta": {**meta, "body": body}}
+                figure.add_scatter(x=x, y=y, showlegend=False, **tags, **dots, **shared)
+            x, y = np.concatenate([[*line, [np.nan, np.nan]] for line in outlines(places[is_in])]).T
+            style = {"color": colour, "width": 2}
+            figure.add_scatter(x=x, y=y, mode="lines", line=style, hoverinfo="skip", meta=meta, **shared)
     return figure.update_xaxes(visible=False).update_yaxes(visible=False, scaleanchor="x")

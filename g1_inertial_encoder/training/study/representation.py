@@ -77,7 +77,19 @@ def outlines(points: np.ndarray) -> list[np.ndarray]:
     density = KernelDensity(bandwidth=0.25 * spread).fit(points).score_samples
     x, y = np.linspace(points.min(axis=0) - spread, points.max(axis=0) + spread, 200).T
     heights = density(np.reshape(np.meshgrid(x, y), (2, -1)).T).reshape(len(y), len(x))
-    return [*map(np.asarray, contour_generator(x, y, heights).lines(np.quantile(density(points), 1 - ENCLOSED)))]
+    # The grid can pass over the peak of a tight cluster, so the lines themselves are checked.
+    contours, levels = contour_generator(x, y, heights), np.sort(density(points))[::-1]
+    for level in [*levels[int(ENCLOSED * len(points)) :], *(levels[-1] - 0.02 * 2.0 ** np.arange(8))]:
+        lines = [*map(np.asarray, contours.lines(level))]
+        if share_inside(points, lines) >= ENCLOSED:
+            break
+    return lines
+
+
+def share_inside(points: np.ndarray, lines: list[np.ndarray]) -> float:
+    """A point inside two lines lies in a hole."""
+    angles = [np.unwrap(np.arctan2(*(line - points[:, None]).T), axis=0) for line in lines]
+    return float(np.mean(sum(abs(each[-1] - each[0]) > np.pi for each in angles) % 2))
 
 
 def agreement(vectors: np.ndarray, windows: Windows) -> tuple[float, float, float]:
