@@ -16,7 +16,7 @@ requirements = [
     # Bags and reports; the robot's own Python 3.8 runs the node without them.
     "backports.zstd; python_version >= '3.10' and python_version < '3.14'",
     "lz4; python_version >= '3.10'",
-    "plotly>=5; python_version >= '3.10'",
+    "plotly>=5.5; python_version >= '3.10'",
     "rosbags>=0.11; python_version >= '3.10'",
     "tqdm; python_version >= '3.10'",
 ]

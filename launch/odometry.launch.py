@@ -6,7 +6,13 @@ import os
 
 import yaml
 from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable, UnsetEnvironmentVariable
+from launch.actions import (
+    DeclareLaunchArgument,
+    OpaqueFunction,
+    SetEnvironmentVariable,
+    Shutdown,
+    UnsetEnvironmentVariable,
+)
 from launch.events.process import ProcessExited
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -51,10 +57,14 @@ def start(context: LaunchContext) -> list[Action]:
     return [*actions, viewer]
 
 
-def fail_with_node(ended: ProcessExited, context: LaunchContext) -> None:
-    """An error here ends the launch's other processes, and makes it exit with 1."""
-    if ended.returncode and not context.is_shutdown:
+def fail_with_node(ended: ProcessExited, context: LaunchContext) -> list[Action]:
+    """Ends the launch's other processes, and makes it exit with 1, which only an error can."""
+
+    def fail(_: LaunchContext) -> None:
         raise RuntimeError(f"g1_odometry ended with the code {ended.returncode}; its last line says why")
+
+    has_failed = ended.returncode and not context.is_shutdown
+    return [Shutdown(reason="g1_odometry has failed"), OpaqueFunction(function=fail)] if has_failed else []
 
 
 def kept_to_this_machine() -> list[Action]:

@@ -18,5 +18,5 @@ def safe_for_bytes(publisher: Publisher) -> Publisher:
         def publish_decoded(message: Any) -> None:
             publish(deserialize_message(message, publisher.msg_type) if isinstance(message, bytes) else message)
 
-        publisher.publish = publish_decoded
+        publisher.publish = publish_decoded  # type: ignore[method-assign, assignment]
     return publisher

@@ -1,5 +1,6 @@
 """`ros2 launch` itself, when something is wrong. This needs a sourced colcon build."""
 
+import os
 import shutil
 import subprocess
 
@@ -25,9 +26,9 @@ def test_a_bad_parameter_ends_the_launch_with_an_error(bench, name):
 
 
 def test_without_robot_state_publisher_no_node_is_started(bench, monkeypatch):
-    prefix = PACKAGES["g1_inertial_encoder"]
-    if PACKAGES.get("robot_state_publisher") == prefix:
-        pytest.skip("the two are installed in one place")
-    monkeypatch.setenv("AMENT_PREFIX_PATH", prefix)
+    without = [prefix for prefix in os.environ["AMENT_PREFIX_PATH"].split(":") if "robot_state_publisher" not in prefix]
+    monkeypatch.setenv("AMENT_PREFIX_PATH", ":".join(without))
+    if "robot_state_publisher" in get_packages_with_prefixes():
+        pytest.skip("it is installed with the rest of ROS")
     code, shown = launch("navigation.launch.py")
     assert code == 1 and "this needs robot_state_publisher" in shown and "process started" not in shown

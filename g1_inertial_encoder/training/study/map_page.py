@@ -45,8 +45,8 @@ canvas {{ background: #f4f5f7 }}
 <main><nav>{choices}</nav>{plot}</main>
 <aside><canvas id=figure width=300 height=360></canvas><p><b id=title>Point at a dot, or tap it, to play its motion</b>
 <br><span id=words></span><p>A t-SNE of {count} windows of up to 4 s. Circles are people, and crosses are the G1.
-The G1's motion is retargeted from these people's takes. Outlines enclose {enclosed:.0%} of each category. Categories are
-model-labelled, by rules on the true motion.<p>{missing}</aside>
+The G1's motion is retargeted from these people's takes. Outlines enclose {enclosed:.0%} of each category.
+Categories are model-labelled, by rules on the true motion.<p>{missing}</aside>
 <script>const data = {data};{script}</script></html>
 """
 _SCRIPT = """
