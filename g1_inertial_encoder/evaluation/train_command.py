@@ -96,23 +96,12 @@ def _settings(args: argparse.Namespace) -> TrainingSettings:
 
 
 def _optimise(args: argparse.Namespace, settings: TrainingSettings) -> None:
-    import torch
-
     from g1_inertial_encoder.evaluation.fine_tuning import KEPT_BACK
-    from g1_inertial_encoder.training.contacts.run import train_contacts
-    from g1_inertial_encoder.training.run import train
+    from g1_inertial_encoder.training.launching import train_network
     from g1_inertial_encoder.training.sources import read_takes
-    from g1_inertial_encoder.training.stance.run import train_stance
 
     takes = read_takes(args.data, options=ReferenceOptions.given_in(args), kept_back=KEPT_BACK * bool(settings.init))
-    unknown = set(settings.hold_out) - {take.subject for take in takes}
-    if unknown:
-        raise InputError(f"the data has no subject {', '.join(sorted(unknown))}; see the subject column of index.csv")
-    if "RANK" in os.environ:
-        torch.distributed.init_process_group("nccl" if torch.cuda.is_available() else "gloo")
-    {"encoder": train, "stance": train_stance, "contacts": train_contacts}[args.network](takes, settings, args.out)
-    if torch.distributed.is_initialized():
-        torch.distributed.destroy_process_group()
+    train_network(args.network, takes, settings, args.out)
 
 
 def _has_helped(args: argparse.Namespace, first: Path) -> bool:

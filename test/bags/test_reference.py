@@ -80,6 +80,8 @@ EUROC = "timestamp [ns], p_RS_R_x [m], p_RS_R_y [m], p_RS_R_z [m], q_RS_w [], q_
     [
         (TABLE, {"delimiter": "\t", "newline": "\r\n", "header": "Zürich", "encoding": "utf-8-sig"}),
         (TABLE, {"delimiter": ", "}),
+        (TABLE, {"delimiter": ";", "fmt": '"%.7f"', "newline": ";\n"}),
+        (TABLE[:, ::-1], {"header": "qw qz qy qx tz ty tx timestamp"}),
         (TABLE, {"delimiter": ",", "header": "time,x,y,z,qx,qy,qz,qw", "comments": ""}),
         (W_FIRST, {"delimiter": ",", "header": '"time","x","y","z","qw","qx","qy","qz"', "comments": ""}),
         (np.c_[W_FIRST, TRUTH.velocity] * [1e9, *[1] * 10], {"delimiter": ",", "header": EUROC}),
@@ -92,7 +94,7 @@ def test_tum_and_euroc_files_are_read_as_people_save_them(tmp_path, table, form)
     np.testing.assert_allclose(np.c_[poses.stamp, poses.position, poses.quaternion], TABLE, atol=1e-6, rtol=0)
 
 
-@pytest.mark.parametrize("text", ["", "1,5;0;0;0;0;0;0;1", "1 2 3\n", "1790000000000000000 0 0 0 0 0 0 1\n"])
+@pytest.mark.parametrize("text", ["", "1,0,0,,0,0,0,1", "1 2 3\n", "1790000000000000000 0 0 0 0 0 0 1\n"])
 def test_other_files_are_refused(tmp_path, text):
     (tmp_path / "a.tum").write_text(text)
     with pytest.raises(InputError, match="a.tum"):

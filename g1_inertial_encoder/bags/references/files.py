@@ -1,42 +1,57 @@
-"""References in text files: TUM's, with spaces or commas, and EuRoC's."""
+"""References in text files: TUM's, with any usual separator, and EuRoC's."""
 
 from __future__ import annotations
 
+import csv
 import re
 from pathlib import Path
 
 import numpy as np
 
+from g1_inertial_encoder.bags.cells import as_numbers, split_cells
 from g1_inertial_encoder.bags.references.poses import Poses
 from g1_inertial_encoder.core.errors import InputError
 
 _COLUMNS = 8
+_W_FIRST = [0, 1, 2, 3, 5, 6, 7, 4]
 _NANOSECONDS, _NOT_SECONDS = 1e17, 1e11  # stamps of today are beyond these
-_W_FIRST = re.compile(r"(\bq\w*w|\bw)\b[^a-z]*(\bq\w*x|\bx)\b", re.IGNORECASE)
-_W_LAST = re.compile(r"(\bq\w*z|\bz)\b[^a-z]*(\bq\w*w|\bw)\b[^a-z]*$", re.IGNORECASE)
-_REMEDY = "give lines of 'stamp x y z qx qy qz qw' with spaces or commas between, or a EuRoC file"
+# What a header calls the stamp, the position and the quaternion, in lower case and without punctuation
+_NAMES = [
+    r"(field)?(header)?(t|time|stamp|timestamp)(s|ns)?",
+    *(rf"(|t|p|pos|prsr|\w*position){axis}(m|mm)?" for axis in "xyz"),
+    *(rf"(q|quat|qrs|\w*orientation){axis}" for axis in "xyzw"),
+]
+_REMEDY = "give lines of 'stamp x y z qx qy qz qw', or a header with those names, or a EuRoC file"
 
 
 def read_poses(path: Path) -> Poses:
-    """A header says whether a quaternion's w comes first. Without one it does so only in EuRoC's nanosecond files."""
+    """Without a header that names the columns, w comes last, but for EuRoC's files with commas and nanoseconds."""
     try:
         lines = [line.strip() for line in path.read_text("utf-8-sig").splitlines()]
-        rows = [line for line in lines if line.partition("#")[0]]
-        rows = rows[1:] if rows and re.match(r"[\"'%A-Za-z_]", rows[0]) else rows
-        has_commas = bool(rows) and "," in rows[0].partition("#")[0]
-        table = np.loadtxt(rows, ndmin=2, delimiter="," if has_commas else None) if rows else np.empty((0, 0))
-    except ValueError as error:
-        raise InputError(f"{path} is not a table of poses ({str(error).partition(';')[0]}); {_REMEDY}") from error
-    header = lines[: lines.index(rows[0])] if rows else []
-    names_w_first, names_w_last = (any(map(order.search, header)) for order in (_W_FIRST, _W_LAST))
+        first = next((row for row, line in enumerate(lines) if re.match(r'"?[-+.\d]', line)), len(lines))
+        rows = split_cells(line.partition(" #")[0] for line in lines[first:] if not line.startswith("#"))
+        named = _named_columns(lines[:first])
+        table = as_numbers([[row[column] for column in named] for row in rows] if named else rows)
+    except (ValueError, IndexError, csv.Error) as error:
+        raise InputError(f"{path} is not a table of poses ({error}); {_REMEDY}") from error
+
     is_in_nanoseconds = len(table) > 0 and np.nanmedian(table[:, 0]) > _NANOSECONDS
-    is_euroc = is_in_nanoseconds and has_commas
-    if table.shape[1] < _COLUMNS or (table.shape[1] > _COLUMNS and not is_euroc):
+    is_bare_euroc = is_in_nanoseconds and not named and "," in lines[first] and table.shape[1] >= _COLUMNS
+    table = table[:, _W_FIRST] if is_bare_euroc else table
+    if table.shape[1] != _COLUMNS:
         raise InputError(f"{path} has {table.shape[1]} columns, not {_COLUMNS}; {_REMEDY}")
-    if is_euroc or (is_in_nanoseconds and (names_w_first or names_w_last)):
+    if is_in_nanoseconds and (named or is_bare_euroc):
         table[:, 0] /= 1e9
     if np.nanmedian(table[:, 0]) > _NOT_SECONDS:
         raise InputError(f"{path} has stamps such as {table[0, 0]:.0f}, which are not seconds; convert them")
-    if names_w_first or (is_euroc and not names_w_last):
-        table[:, 4:_COLUMNS] = np.roll(table[:, 4:_COLUMNS], -1, axis=1)
-    return Poses.of_table(table[:, :_COLUMNS])
+    return Poses.of_table(table)
+
+
+def _named_columns(heading: list[str]) -> list[int]:
+    """Of the stamp, the position and the quaternion, if one of these lines names them all."""
+    for line in heading:
+        names = [re.sub(r"[\W_]", "", name.lower()) for row in split_cells([line.lstrip("#% ")]) for name in row]
+        found = [[column for column, name in enumerate(names) if re.fullmatch(wanted, name)] for wanted in _NAMES]
+        if all(found):
+            return [columns[0] for columns in found]
+    return []

@@ -64,7 +64,7 @@ def read_learned(path: str | Path) -> Learned:
     try:
         entries = json.loads(Path(path).expanduser().read_bytes())
         if entries["format"] != CALIBRATION_FORMAT:
-            raise CalibrationError(f"{path} has format {entries['format']}, not {CALIBRATION_FORMAT}; {_REMEDY}")
+            raise CalibrationError(f"{path} has format {entries['format']!r}, not {CALIBRATION_FORMAT}; {_REMEDY}")
         numbers: dict[str, Any] = {name: np.array(entries[name], float) for name in Calibration.__dataclass_fields__}
         learned = Learned(
             str(entries["body"]),

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from g1_inertial_encoder.bags.cells import as_numbers, split_cells
 from g1_inertial_encoder.core.body.g1 import G1_JOINTS
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.training.motion.clips import RobotMotion
@@ -17,11 +18,7 @@ _LAYOUT = f"{_COLUMNS} numbers between commas (position, quaternion x y z w, joi
 
 def read_g1(path: str | Path, fps: float) -> RobotMotion:
     try:
-        lines = [line for line in Path(path).read_text(encoding="utf-8-sig").splitlines() if line.strip(',; \t"')]
-        delimiter = next((each for each in ";\t" if each in "".join(lines[:1])), ",")
-        cells = csv.reader((line.rstrip(f"{delimiter} ") for line in lines), delimiter=delimiter)
-        rows = [" ".join(cell.strip().replace(",", ".") or "empty" for cell in row) for row in cells]  # decimal commas
-        values = np.loadtxt(rows, comments=None, ndmin=2) if rows else np.zeros((0, 0))
+        values = as_numbers(split_cells(Path(path).read_text(encoding="utf-8-sig").splitlines()))
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except (ValueError, csv.Error) as error:
