@@ -120,6 +120,12 @@ def test_what_standing_leaves_undetermined_is_said_and_not_guessed():
     assert not aligned(on_its_side, imperfect(standing), reference_rotation=(90, 0, 0))[1].found
 
 
+def test_a_robot_that_only_settles_shows_no_time_offset():
+    settling = gait(18, start=np.inf, twist=0.002)
+    _, alignment = aligned(poses_of(settling, late=0.03), settling.samples())
+    assert not alignment.found and "time offset" in alignment.undetermined
+
+
 def test_options_fix_each():
     poses = poses_of(late=0.1, unit=0.001, world=about("x", -90), mount=about("z", 30), lever=(0.1, 0, 0))
     given = {"offset": -0.1, "unit": "mm", "up": "y", "rotation": (0, 0, 30), "lever": (0.1, 0, 0)}

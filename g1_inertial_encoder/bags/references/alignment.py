@@ -35,6 +35,7 @@ _OTHER_CLOCK = 0.5  # s by which a topic's stamps differ from the robot's, by th
 _CLOSE_FIT, _LOOSE_FIT = 0.25, 0.7  # TurnFit.unexplained
 _BETTER = 0.8  # of the misfit, for another link or a far offset to be preferred
 _CLEAR_TURNS = math.radians(1)  # of the link, which any reference must show
+_SETTLING = math.radians(0.2)  # smaller turns are those of a robot that settles, too smooth to show an offset
 _LEVEL_WITHIN, _LARGEST_UNPROVEN_TILT = 1e-4, math.radians(5)
 _LARGEST_MISFIT = 0.3  # m/s, Placement.misfit
 
@@ -131,7 +132,7 @@ def _take_offset(alignment: Alignment, fit: TurnFit, options: ReferenceOptions) 
     if options.reference_offset is not None:
         alignment.offset = options.reference_offset
         return
-    if fit.offset_sigma > _VAGUE_OFFSET:
+    if fit.offset_sigma > _VAGUE_OFFSET or fit.size < _SETTLING:
         alignment.undetermined.append("time offset")
     elif alignment.offset or abs(fit.offset) > max(_OFFSET_WITHIN, 3 * fit.offset_sigma):
         alignment.offset = fit.offset
@@ -210,7 +211,8 @@ def _take_unit(alignment: Alignment, unit: float, sigma: float, options: Referen
     elif sigma > _VAGUE_UNIT:
         alignment.undetermined.append("unit")
     else:
-        name = next((name for name, metres in UNITS.items() if abs(unit / metres - 1) < _UNIT_WITHIN), "")
+        within = _UNIT_WITHIN + 2 * sigma
+        name = next((name for name, metres in UNITS.items() if abs(unit / metres - 1) < within), "")
         alignment.unit = UNITS.get(name, unit)
         if name != "m":
             alignment.found.append(f"its unit is {name or f'{unit:.3g} m'}")
