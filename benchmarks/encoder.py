@@ -1,14 +1,13 @@
 """Score the encoder alone, with no filter, on motion that it never saw.
 
 python benchmarks/encoder.py --held-out motion retargeted --unseen evaluation
-python benchmarks/encoder.py --bags BAG...     how often the caption tells standing, walking and running
-python benchmarks/encoder.py --mobgap FOLDER   walking speed from one real IMU on the lower back
+python benchmarks/encoder.py --bags BAG...     how often the caption tells standing, walking and running;
+                                               with --held-out, each phrase too
 """
 
 from __future__ import annotations
 
 import argparse
-import csv
 import json
 from pathlib import Path
 
@@ -17,15 +16,12 @@ from scipy.ndimage import uniform_filter1d
 from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder.bags.recording import read_recording
-from g1_inertial_encoder.core.body.sites import SITES
 from g1_inertial_encoder.core.encoder.model import Encoder
-from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN, Tokenizer
-from g1_inertial_encoder.core.encoder.transport import transport
+from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN
 from g1_inertial_encoder.core.estimator import Estimator
-from g1_inertial_encoder.core.samples import Samples
-from g1_inertial_encoder.core.strapdown import integrate
 from g1_inertial_encoder.core.tables import markdown_table
 from g1_inertial_encoder.training import export, scoring
+from g1_inertial_encoder.training.labels import label_windows
 from g1_inertial_encoder.training.sensing import Variation
 from g1_inertial_encoder.training.sources import read_takes
 
@@ -36,8 +32,6 @@ BANDS = {  # m/s, and the captions that are right for them
     "Walking": (0.2, 1.3, ("walking", "sidestepping", "climbing steps")),
     "Running": (1.6, np.inf, ("running",)),
 }
-MOBGAP_RATE = 100.0
-MOBGAP_AXES = np.array([[0, 0, 1], [0, -1, 0], [1, 0, 0]], float)  # its x is up, y right and z forward
 
 
 def main() -> None:
@@ -48,15 +42,14 @@ def main() -> None:
     )
     parser.add_argument("--unseen", nargs="+", type=Path, default=[], help="folders of which every clip counts")
     parser.add_argument("--bags", nargs="+", type=Path, help="bags with a reference")
-    parser.add_argument("--mobgap", type=Path, help="a folder with lower_back.npz and speed.csv")
     arguments = parser.parse_args()
     encoder = Encoder(arguments.model)
     if arguments.held_out or arguments.unseen:
         print(velocity_table(encoder, arguments.held_out, arguments.unseen))
     if arguments.bags:
         print(caption_table(encoder.path, arguments.bags))
-    if arguments.mobgap:
-        print(worn_table(encoder, arguments.mobgap))
+    if arguments.bags and arguments.held_out:
+        print(phrase_table(encoder, arguments.held_out, arguments.bags))
 
 
 def velocity_table(encoder: Encoder, held_out: list[Path], unseen: list[Path]) -> str:
@@ -78,6 +71,26 @@ def velocity_table(encoder: Encoder, held_out: list[Path], unseen: list[Path]) -
     return markdown_table(["Motion", "Minutes", "AVE, ideal sensors", "AVE, a G1's faults"], rows)
 
 
+def phrase_table(encoder: Encoder, held_out: list[Path], bags: list[Path]) -> str:
+    """Against the rules' label of each second's window, on G1s. A bag's name is its description."""
+    (network, vocabulary), subjects = export.load(encoder.path), json.loads(encoder.metadata["training"])["hold_out"]
+    groups = [take for take in read_takes(held_out, subjects=subjects) if take.kind == "g1"], read_takes(bags)
+    columns = []
+    for takes in groups:
+        pairs = []
+        for take in takes:
+            found = [scoring.encode(network, example)[1] for _, example in scoring.examples_of([take], Variation())]
+            for part, embeddings in enumerate(found):
+                ends = scoring.LONGEST_PART * part + TOKEN_SPAN * np.arange(1, len(embeddings) + 1)
+                labels = label_windows(*take.world_poses(ends), take.caption or take.subject)
+                pairs += [*zip(labels, (embeddings @ vocabulary.embeddings.T).argmax(axis=1))][15::8]
+        labels, said = np.transpose(pairs)
+        rights = [said[labels == index] == index for index in range(len(vocabulary.phrases))]
+        columns.append([f"{100 * right.mean():.0f} % of {len(right)}" if len(right) >= 5 else "" for right in rights])
+    rows = [list(row) for row in zip(vocabulary.phrases, *columns) if any(row[1:])]
+    return markdown_table(["The true motion shows", "Held-out subjects", "Bags"], rows)
+
+
 def caption_table(model: Path, bags: list[Path]) -> str:
     """Over the captions whose whole 4 s lie in one band of true horizontal speed, averaged over a second."""
     right: dict[str, list[bool]] = {name: [] for name in BANDS}
@@ -94,38 +107,6 @@ def caption_table(model: Path, bags: list[Path]) -> str:
                     right[name].append(caption.text.startswith(words))
     rows = [[name, str(len(found)), f"{100 * np.mean(found):.0f}"] for name, found in right.items() if found]
     return markdown_table(["True speed says", "Captions", "Right, %"], rows)
-
-
-def worn_table(encoder: Encoder, folder: Path) -> str:
-    """Against the optical reference."""
-    with np.load(folder / "lower_back.npz") as recordings:
-        speeds = {name: worn_speeds(encoder, values) for name, values in recordings.items()}
-    with (folder / "speed.csv").open(newline="") as file:
-        references = [row for row in csv.DictReader(file) if row["reference"] == "Stereophoto" and row["speed_mps"]]
-    rows = []
-    for level in ("bout", "stride"):
-        pairs = []
-        for row in (row for row in references if row["level"] == level):
-            start, end = (round(float(row[edge]) / TOKEN_SPAN) for edge in ("start_s", "end_s"))
-            pairs.append((speeds[row["recording"]][start:end].mean(), float(row["speed_mps"])))
-        found, true = np.transpose(pairs)
-        figures = true.mean(), abs(found - true).mean(), (found - true).mean()
-        rows.append([level, str(len(pairs)), *(f"{figure:.2f}" for figure in figures)])
-    return markdown_table(["Per", "Count", "True speed, m/s", "Mean absolute error", "Mean error"], rows)
-
-
-def worn_speeds(encoder: Encoder, values: np.ndarray) -> np.ndarray:
-    """The horizontal speed in each token, from one IMU whose columns are force, then rate."""
-    time = np.arange(len(values)) / MOBGAP_RATE
-    accel, gyro = values[:, :3] @ MOBGAP_AXES.T, values[:, 3:] @ MOBGAP_AXES.T
-    rotation = integrate(Samples.of(time, gyro, accel, np.empty((len(time), 0)))).rotation
-    motion, time = transport(time, rotation, accel, np.tile(np.eye(3, 4), (len(time), len(SITES), 1, 1))), time[1:-1]
-    tokenizer, pelvis_only, speeds = Tokenizer(time[0]), np.arange(len(SITES)) == 0, []
-    encoder.reset()
-    while (rows := tokenizer.rows(time)).stop <= len(time):
-        reading = encoder.step(tokenizer.pool(time[rows], motion[rows]), pelvis_only, kinematic=False, has_torque=False)
-        speeds.append(np.hypot(*reading.velocity[:2]))
-    return np.array(speeds)
 
 
 if __name__ == "__main__":

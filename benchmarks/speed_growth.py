@@ -11,7 +11,9 @@ import numpy as np
 from speed_data import walk, write_bag
 from speed_offline import Row, cpu
 
+from g1_inertial_encoder import Embedder, WornImu, track_worn
 from g1_inertial_encoder.core.body.calibration import Calibration
+from g1_inertial_encoder.core.body.sites import SITES
 from g1_inertial_encoder.core.encoder.captions import EMBEDDING_SIZE
 from g1_inertial_encoder.evaluation.report import render_report
 from g1_inertial_encoder.evaluation.run import Run
@@ -24,9 +26,10 @@ from g1_inertial_encoder.training.losses import Alignment, Losses
 from g1_inertial_encoder.training.motion.human import read_human
 from g1_inertial_encoder.training.motion.retargeting import retarget
 from g1_inertial_encoder.training.network.encoder import Architecture, Network
-from g1_inertial_encoder.training.sensing import Variation
-from g1_inertial_encoder.training.takes import RecordedTake
+from g1_inertial_encoder.training.sensing import Variation, VariedTake
+from g1_inertial_encoder.training.takes import HumanTake, RecordedTake
 from g1_inertial_encoder.training.trainer import Trainer
+from g1_inertial_encoder.training.wearing import Worn
 
 sys.path.append(str(Path(__file__).parents[1] / "test" / "training"))
 import walker  # noqa: E402
@@ -37,6 +40,8 @@ Work = Callable[[], object]
 def growth() -> Row:
     jobs = [
         ("`search`", _search, 24, "s"),
+        ("`Embedder`", _embed, 24, "s"),
+        ("`track_worn` with 12 sensors", _track_worn, 60, "s"),
         ("The report", _report, 24, "s"),
         ("Retargeting", _retarget, 6, "s"),
         ("A training step", _training_step, 2, "rows"),
@@ -54,6 +59,19 @@ def growth() -> Row:
 def _search(folder: Path, seconds: int) -> Work:
     bag = write_bag(folder / "bag", seconds)
     return lambda: search(bag, "walks forward")
+
+
+def _embed(_: Path, seconds: int) -> Work:
+    recording = walk(0, seconds, 500)
+    return lambda: Embedder(recording.body).update(recording.samples)
+
+
+def _track_worn(folder: Path, seconds: int) -> Work:
+    take = HumanTake(walker.person(folder, walker.setting_off(seconds)))
+    variation = Variation(worn=tuple(range(len(SITES))), vaults=True)
+    signals = Worn(VariedTake(take, variation, 0), variation, np.random.default_rng(0), seconds).signals
+    imus = {site: WornImu(signals.stamp, signals.gyro[:, row], signals.accel[:, row]) for row, site in enumerate(SITES)}
+    return lambda: track_worn(imus)
 
 
 def _report(folder: Path, seconds: int) -> Work:

@@ -66,16 +66,18 @@ def step() -> Row:
 
 def encoder() -> Row:
     """Our steps are those of a real run. The peer is the paper's trunk alone, without its tokenizer and heads."""
-    recording, step, steps = walk(0, 24, 500), Encoder.step, []
+    recording, step, steps = walk(0, 24, 500), Encoder.read, []
 
     def timed(*arguments: object, **options: object) -> object:
         started, reading = time.process_time(), step(*arguments, **options)
         steps.append(time.process_time() - started)
         return reading
 
-    Encoder.step = timed
-    Estimator(recording.body).update(recording.samples)
-    Encoder.step = step
+    Encoder.read = timed
+    estimator = Estimator(recording.body)
+    for start in range(0, len(recording.samples), 50):  # a block with several tokens would have them read at once
+        estimator.update(recording.samples[start : start + 50])
+    Encoder.read = step
     ours, theirs = np.mean(steps), cpu(_paper_trunk())
     peer = f"{theirs * 1000:.0f} ms, the paper's trunk on 4 s"
     yield ["One encoder step", f"{ours * 1000:.2f} ms", peer, f"{ours / theirs:.4f}", ""]

@@ -18,7 +18,10 @@ _HOMES = {
     "Samples": "core.samples",
     "States": "core.states",
     "Status": "core.states",
+    "WornImu": "core.worn.signals",
+    "WornTrack": "core.worn.tracking",
     "load_body": "core.body.kinematics",
+    "track_worn": "core.worn.tracking",
 }
 __all__ = list(_HOMES)
 

@@ -17,7 +17,7 @@ TYPES = {
     "joint_states": "sensor_msgs/msg/JointState",
 }
 _USUAL_NAMES = {"lowstate": "/lowstate", "imu": "/imu/data", "joint_states": "/joint_states"}
-BLOCK = 1000  # messages
+BLOCK = 4000  # messages
 
 
 def choose_inputs(

@@ -11,7 +11,7 @@ import numpy as np
 from g1_inertial_encoder.core.block import Block
 from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.body.sites import SITES
-from g1_inertial_encoder.core.encoder.captions import EMBEDDING_SIZE, window_of
+from g1_inertial_encoder.core.encoder.captions import EMBEDDING_SIZE, window_ending
 from g1_inertial_encoder.core.encoder.model import SUMMARY_TOKENS
 from g1_inertial_encoder.core.encoder.reader import ReadToken
 from g1_inertial_encoder.core.errors import ModelError
@@ -41,7 +41,7 @@ class WindowCollector:
         if read.number == 1:  # the encoder has started afresh
             self._features.clear()
         self._features.append(reading.features)
-        if span := window_of(read):
+        if span := window_ending(read.number, read.window.stamp[-1]):
             self._rows.append((*span, np.mean(self._features, axis=0, dtype="f4"), reading.embedding.astype("f4")))
 
     def take(self) -> Embeddings:

@@ -9,7 +9,7 @@ import numpy as np
 
 from g1_inertial_encoder.core.body.calibration import Calibration
 from g1_inertial_encoder.core.body.kinematics import Body
-from g1_inertial_encoder.core.encoder.captions import Caption, Captioner
+from g1_inertial_encoder.core.encoder.captions import Caption, Captioner, window_ending
 from g1_inertial_encoder.core.encoder.reader import ReadToken
 from g1_inertial_encoder.core.errors import CalibrationError, InputError
 from g1_inertial_encoder.core.filter.learned import Learned, read_learned
@@ -140,7 +140,8 @@ class Estimator:
         return states + self._pipeline.follow(run, self.prompt_contacts) if len(run) else states
 
     def _tell(self, token: ReadToken) -> None:
-        if self._on_caption and (caption := self._captioner.caption(token)):
+        window = window_ending(token.number, token.window.stamp[-1])
+        if window and self._on_caption and (caption := self._captioner.caption(window, token.reading.embedding)):
             self._on_caption(caption)
         if self._on_token:
             self._on_token(token)

@@ -92,9 +92,9 @@ class Pipeline:
     def _correct(self, steps: list[Step]) -> Iterator[Correction | None]:
         """The filter's steps, from one epoch at most. Gives the correction of each, with pauses between."""
         stream, tokens = self._stream, {}
-        for step in steps:
-            if step.token:
-                tokens[step.token] = yield from stream.read_token(in_background=self._is_paced)
+        counts = [step.token for step in steps if step.token]
+        for count in counts:
+            tokens[count] = yield from stream.read_token(more_follow=count < counts[-1], in_background=self._is_paced)
         frames = stream.read_frames(steps[-1].time)
         yield None
         yield from self.fusion.follow(frames, [(step.time, tokens.get(step.token)) for step in steps])

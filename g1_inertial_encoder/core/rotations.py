@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 import pinocchio as pin
-from scipy.spatial.transform import Rotation
 
 EYE, _ORIGIN = np.eye(3), np.zeros(3)
 _SKEW = np.cross(EYE[None], EYE[:, None]).reshape(3, 9)
-_FEW = 16
+_FEW, _LIVE_BLOCK = 16, 400
 _UNIT_WITHIN = 0.1
 _NEXT, _LAST = np.array([1, 2, 0]), np.array([2, 0, 1])
 
@@ -24,10 +23,13 @@ def cross(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def exp(rotation_vectors: np.ndarray) -> np.ndarray:
-    """(..., 3) -> (..., 3, 3). For a few, Pinocchio's calls cost less than scipy's one."""
+    """(..., 3) -> (..., 3, 3)."""
     vectors = rotation_vectors.reshape(-1, 3)
-    matrices = Rotation.from_rotvec(vectors).as_matrix() if len(vectors) > _FEW else list(map(pin.exp3, vectors))
-    return np.array(matrices).reshape(*rotation_vectors.shape, 3)
+    if len(vectors) <= _LIVE_BLOCK:
+        return np.array(list(map(pin.exp3, vectors))).reshape(*rotation_vectors.shape, 3)
+    from scipy.spatial.transform import Rotation  # faster for many, but 35 MB that a node can do without
+
+    return Rotation.from_rotvec(vectors).as_matrix().reshape(*rotation_vectors.shape, 3)
 
 
 def is_unit(quaternions: np.ndarray) -> np.ndarray:
@@ -47,7 +49,11 @@ def nearest_rotation(moments: np.ndarray) -> np.ndarray:
 
 
 def chain(steps: np.ndarray) -> np.ndarray:
-    """The running product of (n, 3, 3) rotations, in place and in log2(n) array operations."""
+    """The running product of (n, ..., 3, 3) rotations, in place and in few array operations."""
+    if len(steps) > _FEW:  # by pairs, which takes 2 n products and not n log2(n)
+        steps[1::2] = chain(steps[:-1:2] @ steps[1::2])
+        steps[2::2] = steps[1:-1:2] @ steps[2::2]
+        return steps
     reach = 1
     while reach < len(steps):
         steps[reach:] = steps[:-reach] @ steps[reach:]

@@ -83,8 +83,8 @@ class Stream:
         self._stance.add(frames)
         return frames.contact
 
-    def read_token(self, in_background: bool) -> Staged[ReadToken]:
-        return self._tokens.read(self._calibration, in_background)
+    def read_token(self, more_follow: bool, in_background: bool) -> Staged[ReadToken]:
+        return self._tokens.read(self._calibration, more_follow, in_background)
 
     def read_frames(self, until: float) -> Frames:
         """The last frame that was read, and the later ones up to a time."""

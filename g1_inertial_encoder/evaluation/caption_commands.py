@@ -1,4 +1,4 @@
-"""The arguments of search, phrases and embed."""
+"""The arguments of search, phrases, embed and worn."""
 
 from __future__ import annotations
 
@@ -42,6 +42,32 @@ def add_commands(subparsers: argparse._SubParsersAction) -> None:
     embed.add_argument("--overwrite", action="store_true", help="replace an earlier FILE")
     add_input_arguments(embed)
     embed.set_defaults(run=_embed)
+
+    worn = subparsers.add_parser(
+        "worn",
+        help="track a person who wears IMUs",
+        description="From a bag of worn IMUs, one of them on the lower back, write path.csv and captions.csv. The "
+        "wearer stands still for 3 s and then walks, which shows how each sensor is mounted.",
+    )
+    worn.add_argument("bag", type=Path, metavar="BAG", help="a rosbag's folder or file")
+    worn.add_argument("--out", required=True, type=Path, metavar="DIR", help="where the results go")
+    worn.add_argument("--overwrite", action="store_true", help="replace earlier results in DIR")
+    worn.add_argument(
+        "--imu",
+        action="append",
+        default=[],
+        metavar="SITE=TOPIC",
+        help="once for each sensor, as in pelvis=/imu/data (default: the Imu topics that have a site in their name)",
+    )
+    worn.add_argument("--model", metavar="FILE", help="an encoder other than the shipped one")
+    worn.add_argument("--phrases", metavar="FILE", help="captions of your own, made by `g1-inertial phrases`")
+    worn.set_defaults(run=_worn)
+
+
+def _worn(arguments: argparse.Namespace) -> None:
+    from g1_inertial_encoder.evaluation.worn import track_bag
+
+    track_bag(arguments.bag, arguments.out, arguments.imu, arguments.model, arguments.phrases, arguments.overwrite)
 
 
 def _embed(arguments: argparse.Namespace) -> None:

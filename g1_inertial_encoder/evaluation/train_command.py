@@ -26,7 +26,7 @@ class _Defaults(NamedTuple):
 
 
 _DEFAULTS = {
-    "encoder": _Defaults(16000, 12, 4e-3),
+    "encoder": _Defaults(20000, 12, 4e-3),
     "stance": _Defaults(7000, 64, 6e-3),
     "contacts": _Defaults(4000, 32, 6e-3),
 }

@@ -11,7 +11,7 @@ from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
 from g1_inertial_encoder.bags.bag import Bag
-from g1_inertial_encoder.bags.topics import BLOCK, choose_inputs
+from g1_inertial_encoder.bags.topics import choose_inputs
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.inputs.sensors import Sensors
 from g1_inertial_encoder.ros.source import Source
@@ -19,6 +19,7 @@ from g1_inertial_encoder.ros.topic_source import TOPICS
 from g1_inertial_encoder.ros.wire import seconds_and_nanoseconds
 
 CLOCK_PERIOD = 0.02  # s; each /clock message costs every node that follows it
+_MOST_AT_ONCE = 1000  # messages
 
 
 class BagSource(Source):
@@ -45,7 +46,7 @@ class BagSource(Source):
             topic, arrival, data = self._next
             getattr(sensors, f"add_{self._roles[topic]}")(data, arrival)
             self._next, count = next(self._messages, None), count + 1
-            if count == BLOCK:  # faster than the estimator can go
+            if count == _MOST_AT_ONCE:  # faster than the estimator can go
                 self._now = arrival
                 break
         self.finished = not self._next and not self._loop

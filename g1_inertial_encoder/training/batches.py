@@ -44,16 +44,10 @@ class Batches:
 
     def _augmented(self, piece: Example) -> Example:
         rng, chance = self._rng, self._rng.random()
-        present, known = piece.present, piece.known
-        if chance < 0.05:
-            present = present * ~_UPPER_BODY
-        elif chance < 0.08:
-            present = present * np.r_[True, rng.random(len(SITES) - 1) > 0.25]
-        elif chance < 0.10:
-            known = 0 * known
-        elif chance < 0.13:  # one worn IMU
-            present, known = present * (np.arange(len(SITES)) == 0), 0 * known
-        piece = replace(piece, present=present, known=known)
+        if piece.known[0, 0] and chance < 0.05:
+            piece = replace(piece, present=piece.present * ~_UPPER_BODY)
+        elif piece.known[0, 0] and chance < 0.08:
+            piece = replace(piece, present=piece.present * np.r_[True, rng.random(len(SITES) - 1) > 0.25])
         return mirrored(piece) if self._mirrors and rng.random() < 0.5 else piece
 
 

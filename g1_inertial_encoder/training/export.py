@@ -1,4 +1,4 @@
-"""The network as a self-describing ONNX file of one step, and back again for fine-tuning."""
+"""The network as a self-describing ONNX file, and back again for fine-tuning."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from g1_inertial_encoder.core.body.sites import SITES
 from g1_inertial_encoder.core.encoder.captions import Vocabulary
-from g1_inertial_encoder.core.encoder.model import MODEL_CONTRACT, READING_OUTPUTS, TOKEN_INPUTS, Encoder
+from g1_inertial_encoder.core.encoder.model import MODEL_CONTRACT, READING_OUTPUTS, TOKEN_AXIS, TOKEN_INPUTS, Encoder
 from g1_inertial_encoder.core.encoder.onnx_file import OnnxNetwork
 from g1_inertial_encoder.core.encoder.tokenizer import KNOTS
 from g1_inertial_encoder.core.encoder.transport import CHANNELS
@@ -46,10 +46,13 @@ def export(network: Network, path: Path, vocabulary: Vocabulary | None, training
     shapes = (KNOTS, 3, len(CHANNELS), len(SITES)), (3, 3), (len(SITES),), (2,), ()
     with torch.no_grad():
         caches = network(*[torch.ones(1, 64, *shape) for shape in shapes]).caches
-    inputs = {name: torch.ones(1, 1, *shape) for name, shape in zip(TOKEN_INPUTS, shapes)}
-    metadata = as_json({**MODEL_CONTRACT, "architecture": asdict(network.architecture), "training": training})
+    inputs = {name: torch.ones(1, 2, *shape) for name, shape in zip(TOKEN_INPUTS, shapes)}
+    metadata = as_json(
+        {**MODEL_CONTRACT, "token_axis": TOKEN_AXIS, "architecture": asdict(network.architecture), "training": training}
+    )
     texts = {"vocabulary": vocabulary.to_json()} if vocabulary else {}
-    write_onnx(step, inputs, READING_OUTPUTS, caches, {**metadata, **texts}, path)
+    tokens = {name: {1: TOKEN_AXIS} for name in (*TOKEN_INPUTS, *READING_OUTPUTS)}
+    write_onnx(step, inputs, READING_OUTPUTS, caches, {**metadata, **texts}, path, tokens)
 
 
 def export_recurrent(

@@ -29,7 +29,7 @@ WEIGHTS = {
     "description": 0.3,
 }
 _CAPTION_HISTORY = 8  # tokens that a summary needs before it is asked for a caption
-_TEMPERATURE = 0.05
+_TEMPERATURE = 0.035
 
 
 class Losses(nn.Module):

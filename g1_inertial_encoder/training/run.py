@@ -34,6 +34,8 @@ _CHECKPOINT_FILE = "checkpoint.pt"
 _SECONDS_PER_CHECKPOINT = 120
 _STEPS_PER_LOG_LINE = 100
 _FAITHFUL_SHARE = 0.8  # in fine-tuning
+# Dances differ far more than walks do, and a new one lies nearer to a walk than to the few that training has.
+_DANCE_BOOST, _DANCE_SHARE = 3.0, 0.2
 
 
 @dataclass(frozen=True)
@@ -68,16 +70,20 @@ def train(
         vocabulary = text.make_vocabulary()
 
     rng = random_generator(settings, folder)
-    corpus = Corpus(takes, rng, settings.samples_per_token, faithful_share=_FAITHFUL_SHARE * bool(settings.init))
+    faithful_share = _FAITHFUL_SHARE * bool(settings.init)
+    corpus = Corpus(takes, rng, settings.samples_per_token, faithful_share=faithful_share, dance_boost=_DANCE_BOOST)
     phrases = descriptions = Alignment(np.empty((0, EMBEDDING_SIZE)), np.empty(0))
     if vocabulary:
-        phrases = Alignment(vocabulary.embeddings, np.ones(len(vocabulary.phrases)))
+        shares = np.where(np.array(vocabulary.phrases) == "dancing", _DANCE_SHARE, 1.0)
+        phrases = Alignment(vocabulary.embeddings, shares)
         descriptions = Alignment(text.embed(corpus.captions), corpus.caption_shares)
     steps = math.inf if settings.steady else settings.steps
     trainer = Trainer(network, Losses(network, phrases, descriptions), steps, settings.learning_rate)
 
+    has_people = any(take.kind == "human" for take in takes)
+
     def write_model() -> None:
-        export.export(trainer.averaged, folder / MODEL_FILE, vocabulary, asdict(settings))
+        export.export(trainer.averaged, folder / MODEL_FILE, vocabulary, {**asdict(settings), "worn": has_people})
 
     batches = Batches(corpus.draw, settings.rows, rng, mirrors=not settings.init)  # one robot is not symmetric
     optimise(trainer, batches.next, settings, folder, write_model, after_step)

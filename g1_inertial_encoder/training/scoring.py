@@ -13,7 +13,7 @@ from g1_inertial_encoder.training.network.encoder import Network
 from g1_inertial_encoder.training.sensing import Variation
 from g1_inertial_encoder.training.takes import Take
 
-_LONGEST_PART = 32.0  # s
+LONGEST_PART = 32.0  # s
 _TOKENS_AT_ONCE = 64  # attention over a whole sequence costs its length squared
 _WARM_UP_TOKENS = 4
 _SHORTEST_WINDOW = 16  # tokens; a take too short for a whole window counts as one from this length on
@@ -23,9 +23,9 @@ def examples_of(takes: Iterable[Take], variation: Variation) -> list[tuple[Take,
     """All of each take, in parts. The same takes always give the same examples."""
     rng = np.random.default_rng(0)
     return [
-        (take, make_example(take, variation, rng, start, _LONGEST_PART))
+        (take, make_example(take, variation, rng, start, LONGEST_PART))
         for take in takes
-        for start in np.arange(0, take.duration - 0.99, _LONGEST_PART)
+        for start in np.arange(0, take.duration - 0.99, LONGEST_PART)
     ]
 
 

@@ -35,6 +35,8 @@ class Variation:
     joint_lead: float = 0.0  # s
     stale_joints: float = 0.0  # s at most
     foot_tilt: float = 0.0  # rad, the standard deviation of each foot's error
+    worn: tuple[int, ...] = ()  # the sites at which a person wears IMUs, in place of a pelvis IMU and joints
+    vaults: bool = False  # whether that person's pelvis is rebuilt from the footsteps
     samples_per_token: int | None = None  # an ablation: samples are counted, and their stamps are not read
 
     @classmethod
@@ -52,6 +54,12 @@ class Variation:
             has_quaternion=rng.random() < 0.8,
             knows_up=rng.random() < 0.85,
         )
+
+    def wearing(self, sites: tuple[int, ...], rng: np.random.Generator) -> Variation:
+        """People keep their own size here, and many walk more slowly than the young do in a studio."""
+        size = rng.uniform(0.9, 1.15)
+        speed = rng.triangular(0.65, 1.0, 1.25) / np.sqrt(size)
+        return replace(self, worn=sites, vaults=rng.random() < 0.85, size=size, speed=speed)
 
     def uncalibrated(self, rng: np.random.Generator) -> Variation:
         """Most robots are a little off, and some a lot."""

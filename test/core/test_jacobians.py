@@ -227,7 +227,10 @@ def test_moving_the_origin_changes_no_measurement():
 class LeftSole(Encoder):
     """Reads what an encoder would that trusts the left sole in the middle of the token."""
 
-    def step(self, token, *_, **__):
+    def read(self, tokens, *_):
+        return list(map(self._reading, tokens))
+
+    def _reading(self, token):
         foot, resting = token.values[..., FEET[0]], np.zeros((KNOTS, 12))
         resting[2:6, FEET[0]], lever = 0.25, foot[:, :, AXES] @ SOLE
         velocity = -resting.sum(axis=1) @ (foot[:, :, RELATIVE_VELOCITY] + np.cross(foot[:, :, RATE], lever))

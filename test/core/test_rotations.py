@@ -1,4 +1,7 @@
+from itertools import accumulate
+
 import numpy as np
+import pytest
 from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder.core.rotations import chain, exp, level_axes, to_matrix, to_quaternions
@@ -10,6 +13,7 @@ UP = np.array([0.0, 0.0, 1.0])
 def test_exp_agrees_with_scipy_from_no_turn_to_large_ones():
     vectors = RNG.normal(size=(40, 3)) * np.r_[0, np.logspace(-12, 0.5, 39)][:, None]
     np.testing.assert_allclose(exp(vectors), Rotation.from_rotvec(vectors).as_matrix(), atol=1e-14)
+    np.testing.assert_allclose(exp(np.tile(vectors, (20, 1, 1)))[7], exp(vectors), atol=1e-14)
 
 
 def test_quaternions_agree_with_scipy():
@@ -18,9 +22,10 @@ def test_quaternions_agree_with_scipy():
     np.testing.assert_allclose([to_matrix(1.001 * q) for q in turns.as_quat()], turns.as_matrix(), atol=1e-12)
 
 
-def test_chain_is_the_running_product():
-    steps = exp(RNG.normal(size=(37, 3)))
-    np.testing.assert_allclose(chain(steps.copy())[[20, 36]], [np.linalg.multi_dot(steps[:n]) for n in (21, 37)])
+@pytest.mark.parametrize("count", [1, 16, 17, 70, 71])
+def test_chain_is_the_running_product(count):
+    steps = exp(RNG.normal(size=(count, 3)))
+    np.testing.assert_allclose(chain(steps.copy()), list(accumulate(steps, np.matmul)), atol=1e-12)
 
 
 def test_level_axes_keep_the_heading_of_a_body_that_falls_on_its_face():

@@ -34,11 +34,12 @@ def test_stepping_the_onnx_file_equals_the_torch_model_over_a_whole_sequence(wal
     whole, encoder = run(network, walk), Encoder(path)
     expected = {**whole.stages[-1]._asdict(), "velocity": whole.velocities[-1][:, :, -1], "embedding": whole.embedding}
     assert len(walk) > 50  # longer than every cache
-    for index in range(len(walk)):
-        row = walk[index]
-        reading = encoder.step(Token(row.token, row.level, None), row.present, *row.known)
-        for name, values in expected.items():
-            np.testing.assert_allclose(getattr(reading, name), values[0, index], atol=1e-3, err_msg=name)
+    readings = []
+    for rows in np.split(np.arange(len(walk)), [1, 2, 10, 11, 14, 49, 50]):  # one token at a time, and several
+        tokens = [Token(walk.token[row], walk.level[row], None) for row in rows]
+        readings += encoder.read(tokens, walk.present[0], True, walk.known[rows, 1])
+    for name, values in expected.items():
+        np.testing.assert_allclose([getattr(each, name) for each in readings], values[0], atol=1e-3, err_msg=name)
 
 
 def test_a_model_file_gives_back_the_weights_that_went_in(tmp_path):
@@ -54,12 +55,11 @@ def test_examples_that_share_a_row_do_not_see_each_other(walk):
     torch.testing.assert_close(together.embedding[:, 20:], alone.embedding, atol=1e-3, rtol=0)
 
 
-def test_absent_sites_and_hidden_channels_have_no_say(walk):
+def test_absent_sites_have_no_say(walk):
     network, worn = export.load(model_path("encoder"))[0], Example.join([walk[:10], walk[10:20]])
-    worn.present[:, 1:4] = worn.known[:] = 0
+    worn.present[:, 1:4] = 0
     before = run(network, worn)
     worn.token[..., 1:4] += 1
-    worn.token[..., 3:5, :] += 1
     torch.testing.assert_close(run(network, worn).velocities[-1], before.velocities[-1])
 
 

@@ -21,6 +21,12 @@ def walk(speed=1.0, slide=0.06, seconds=5.0, fps=60, stride=1.0, stance=0.6, slo
     return np.column_stack([speed * time, 0 * time, height]), np.stack([x, 0 * x, z], -1)
 
 
+def setting_off(seconds, speed=1.0):
+    """Two seconds of standing, and then a walk, at 60 frames a second."""
+    clock = 0.05 + np.clip(np.arange(0, seconds, 1 / 60) - 2, 0, 1).cumsum() / 60
+    return [path[np.round(clock * 3000).astype(int)] for path in walk(speed, 0, seconds, 3000, stride=1.1)]
+
+
 def jump(flight=0.5, fps=60):
     """A second of standing, a push, a true ballistic flight from 1.3 s, a landing and a second of standing."""
     time = np.arange(0, 2.6 + flight, 1 / fps)

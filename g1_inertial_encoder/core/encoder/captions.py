@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from g1_inertial_encoder.core.encoder.model import SUMMARY_TOKENS
-from g1_inertial_encoder.core.encoder.reader import ReadToken
 from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN
 from g1_inertial_encoder.core.errors import ModelError
 
@@ -76,15 +75,13 @@ class Captioner:
         stored = model_metadata.get("vocabulary")
         self._vocabulary = read_vocabulary(phrases) if phrases else Vocabulary.from_json(stored) if stored else None
 
-    def caption(self, read: ReadToken) -> Caption | None:
-        """The caption that falls due with this token, if one does."""
-        span = window_of(read)
-        return self._vocabulary.caption(*span, read.reading.embedding) if self._vocabulary and span else None
+    def caption(self, window: tuple[float, float], embedding: np.ndarray) -> Caption | None:
+        """None from a model that was trained without captions."""
+        return self._vocabulary.caption(*window, embedding) if self._vocabulary else None
 
 
-def window_of(read: ReadToken) -> tuple[float, float] | None:
-    """The stamps of the window that ends with this token, if one does. There is one a second, of 2 to 4 s."""
-    if read.number % _TOKENS_PER_CAPTION or read.number == _TOKENS_PER_CAPTION:
+def window_ending(number: int, stamp: float) -> tuple[float, float] | None:
+    """The stamps of the window that ends with the token of this number, if any. There is one a second, of 2 to 4 s."""
+    if number % _TOKENS_PER_CAPTION or number == _TOKENS_PER_CAPTION:
         return None
-    end = float(read.window.stamp[-1])
-    return end - TOKEN_SPAN * min(read.number, SUMMARY_TOKENS), end
+    return float(stamp) - TOKEN_SPAN * min(number, SUMMARY_TOKENS), float(stamp)

@@ -1,10 +1,12 @@
-"""The trained encoder on onnxruntime, one step per token."""
+"""The trained encoder on onnxruntime, for one token or several."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
+from typing import Sequence
 
 import numpy as np
+import onnxruntime
 
 from g1_inertial_encoder.core.body.sites import SITES
 from g1_inertial_encoder.core.encoder.onnx_file import OnnxNetwork
@@ -13,6 +15,8 @@ from g1_inertial_encoder.core.encoder.transport import CHANNELS
 
 MODEL_CONTRACT = {"format": 1, "sites": SITES, "channels": CHANNELS, "token_span": TOKEN_SPAN, "knots": KNOTS}
 TOKEN_INPUTS = ("token", "level", "present", "known", "history")
+TOKEN_AXIS = "tokens"  # the name of the inputs' second axis, in a file that takes several at once
+_WORTH_A_SESSION = 8  # tokens at once, which a live stream never brings; opening one takes time and memory
 SUMMARY_TOKENS = 32
 SLOW_ERROR_SECONDS = (3.0, 3.0, 3.0, 10.0)  # how long each of a reading's slow errors lasts
 
@@ -36,18 +40,34 @@ READING_OUTPUTS = tuple(field.name for field in fields(Reading))
 
 
 class Encoder(OnnxNetwork):
-    name, contract, inputs = "encoder", MODEL_CONTRACT, TOKEN_INPUTS
+    name, contract, inputs, usual_sizes = "encoder", MODEL_CONTRACT, TOKEN_INPUTS, {TOKEN_AXIS: 1}
+    _session_for_several: onnxruntime.InferenceSession | None = None
 
     def reset(self) -> None:
         super().reset()
         self._history = 0
 
-    def step(self, token: Token, present: np.ndarray, kinematic: bool, has_torque: bool) -> Reading:
-        """`present` marks the sites that the body has. Worn IMUs are not `kinematic`: they know no positions.
+    def read(
+        self, tokens: Sequence[Token], present: np.ndarray, kinematic: bool, has_torque: Sequence[bool]
+    ) -> list[Reading]:
+        """The next tokens. `present` marks the sites that the body has. Worn IMUs are not `kinematic`: no joints.
 
-        With torques the joints' flex is already taken out of the token. Without, the network allows for it.
+        With torques the joints' flex is already taken out of a token. Without, the network allows for it.
         """
-        values = token.values, token.level, present, (kinematic, has_torque), self._history
-        outputs = self._run(*[np.asarray(value, np.float32)[None, None] for value in values])
-        self._history += 1
-        return Reading(*[output[0, 0].astype(float) for output in outputs])
+        count = len(tokens)
+        # A step's time goes into starting each operation, so eight tokens cost little more than two.
+        if count >= _WORTH_A_SESSION and not self._session_for_several and "token_axis" in self.metadata:
+            self._session_for_several = self._open({})
+        if count > 1 and not self._session_for_several:
+            return [self.read([token], present, kinematic, [has])[0] for token, has in zip(tokens, has_torque)]
+        values = (
+            [token.values for token in tokens],
+            [token.level for token in tokens],
+            [present] * count,
+            [(kinematic, has) for has in has_torque],
+            range(self._history, self._history + count),
+        )
+        inputs = [np.array(value, np.float32)[None] for value in values]
+        outputs = self._run(*inputs, session=self._session_for_several if count > 1 else None)
+        self._history += count
+        return [Reading(*row) for row in zip(*(output[0].astype(float) for output in outputs))]

@@ -37,15 +37,13 @@ class OnnxNetwork:
     name: ClassVar[str]
     contract: ClassVar[Mapping[str, Any]]  # what the file's metadata must say
     inputs: ClassVar[tuple[str, ...]]
+    usual_sizes: ClassVar[Mapping[str, int]] = {}  # of the file's free axes; a session that knows them is faster
 
     def __init__(self, model: str | Path | None = None) -> None:
         self.path = model_path(self.name, model)
-        options = onnxruntime.SessionOptions()
-        # A step is too small to share, and the default pins threads to cores that a Jetson may have switched off.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
         remedy = f"give an ONNX file from `g1-inertial train --network {self.name}`"
         try:
-            self._session = onnxruntime.InferenceSession(str(self.path), options, ["CPUExecutionProvider"])
+            self._session = self._open(self.usual_sizes)
         except Exception as error:  # onnxruntime's errors have no base class of their own
             raise ModelError(f"cannot load the model {self.path} ({str(error).splitlines()[0]}); {remedy}") from error
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
@@ -61,8 +59,17 @@ class OnnxNetwork:
         caches = self._session.get_inputs()[len(self.inputs) :]
         self._caches = [np.zeros(cache.shape, np.float32) for cache in caches]
 
-    def _run(self, *inputs: np.ndarray) -> list[np.ndarray]:
-        results = self._session.run(self._output_names, dict(zip(self._input_names, (*inputs, *self._caches))))
+    def _open(self, sizes: Mapping[str, int]) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        # A step is too small to share, and the default pins threads to cores that a Jetson may have switched off.
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        for axis, size in sizes.items():
+            options.add_free_dimension_override_by_name(axis, size)
+        return onnxruntime.InferenceSession(str(self.path), options, ["CPUExecutionProvider"])
+
+    def _run(self, *inputs: np.ndarray, session: onnxruntime.InferenceSession | None = None) -> list[np.ndarray]:
+        feed = dict(zip(self._input_names, (*inputs, *self._caches)))
+        results = (session or self._session).run(self._output_names, feed)
         outputs = len(results) - len(self._caches)
         self._caches = results[outputs:]
         return results[:outputs]

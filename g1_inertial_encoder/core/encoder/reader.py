@@ -54,7 +54,8 @@ class TokenReader:
         self._pieces = [first]  # the samples that the next token needs, so far
         self._tokenizer: Tokenizer | None = None
         self._signals: JointSignals | None = None
-        self._pending: Future[Reading] | None = None
+        self._waiting: list[tuple[Token, bool, Future[Reading]]] = []  # each with whether it has torques
+        self._running: Future[None] | None = None
         encoder.reset()
 
     def end_of(self, count: int) -> float:
@@ -66,10 +67,13 @@ class TokenReader:
         if not self._tokenizer:
             self._tokenizer = Tokenizer(track.time[0], self._first_up)
 
-    def read(self, calibration: Calibration, in_background: bool = False) -> Staged[ReadToken]:
+    def read(
+        self, calibration: Calibration, more_follow: bool = False, in_background: bool = False
+    ) -> Staged[ReadToken]:
         """The next token. Two samples past its end must be here, as transport needs one more on each side.
 
-        The encoder's step cannot be cut into stages, so a control loop has it run `in_background`.
+        If `more_follow` at once, its reading waits for the last of them. The encoder's step cannot be cut into
+        stages, so a control loop has it run `in_background`.
         """
         tokenizer, held = self._tokenizer, InertialTrack.join(self._pieces)
         assert tokenizer
@@ -85,17 +89,23 @@ class TokenReader:
         mounting = calibration.imu_from_nominal
         motion = transport(window.time, window.rotation @ mounting, window.accel @ mounting, poses)
         token = tokenizer.pool(window.time[1:-1], motion)
-        step = partial(
-            self._encoder.step, token, self._body.present, kinematic=True, has_torque=bool(window.torque.any())
-        )
-        if self._pending:
-            self._pending.result()  # the encoder's memory takes the tokens in order
-        self._pending = reading = _BACKGROUND.submit(step) if in_background else _done(step())
+        reading: Future[Reading] = Future()
+        self._waiting.append((token, bool(window.torque.any()), reading))
+        if not more_follow:
+            if self._running:
+                self._running.result()  # the encoder's memory takes the tokens in order
+            encode, self._waiting = partial(self._encode, self._waiting), []
+            self._running = _BACKGROUND.submit(encode) if in_background else encode()
         yield
         return ReadToken(reading, token, tokenizer.count, samples, window, self._signals, calibration)
 
-
-def _done(reading: Reading) -> Future[Reading]:
-    future: Future[Reading] = Future()
-    future.set_result(reading)
-    return future
+    def _encode(self, waiting: list[tuple[Token, bool, Future[Reading]]]) -> None:
+        tokens, has_torque, futures = zip(*waiting)
+        try:
+            readings = self._encoder.read(tokens, self._body.present, True, has_torque)
+        except Exception as error:  # or whoever waits for a reading would wait for ever
+            for future in futures:
+                future.set_exception(error)
+        else:
+            for future, reading in zip(futures, readings):
+                future.set_result(reading)

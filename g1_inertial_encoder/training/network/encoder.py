@@ -13,7 +13,7 @@ from g1_inertial_encoder.core.body.sites import SITES
 from g1_inertial_encoder.core.encoder.captions import EMBEDDING_SIZE
 from g1_inertial_encoder.core.encoder.model import SUMMARY_TOKENS
 from g1_inertial_encoder.core.encoder.tokenizer import KNOTS
-from g1_inertial_encoder.core.encoder.transport import CHANNELS, FORCE, RELATIVE_POSITION, RELATIVE_VELOCITY
+from g1_inertial_encoder.core.encoder.transport import CHANNELS, FORCE, RELATIVE_VELOCITY
 from g1_inertial_encoder.core.strapdown import GRAVITY
 from g1_inertial_encoder.training.network.anchors import Anchored, AnchorHead
 from g1_inertial_encoder.training.network.blocks import HIDDEN, GlobalBlock, SiteBlock, TimeBlock
@@ -29,7 +29,7 @@ _SPEED_BANDS = (0.05, 0.12, 0.3, 0.8, 1.2, 1.5, 1.8)  # m/s; words such as "runn
 class Architecture:
     width: int = 64
     stages: int = 2
-    summary_width: int = 256
+    summary_width: int = 128
     # Ablations
     inputs: str = "all"  # or a name in views.VIEWS
     anchors: bool = True  # or plain regression
@@ -88,12 +88,8 @@ class Network(nn.Module):
         history: Tensor,
         caches: tuple[Tensor, ...] | None = None,
     ) -> Encoded:
-        """Each input is (batch, time, ...), as core.encoder.model.Encoder.step describes it."""
-        always = token.new_tensor(
-            [channel not in (RELATIVE_POSITION, RELATIVE_VELOCITY) for channel in range(len(CHANNELS))]
-        )
-        shown = torch.maximum(always, known[..., :1])[..., None] * present[:, :, None]
-        token = token * shown[:, :, None, None]
+        """Each input is (batch, time, ...), as core.encoder.model.Encoder.read describes it."""
+        token = token * present[:, :, None, None, None]
         seen, present = VIEWS[self.architecture.inputs](token, present)
         past, absent = Past(history, caches), HIDDEN * (1 - present)
         at_rest = token.new_zeros(3, len(CHANNELS), 1)
