@@ -11,7 +11,7 @@ from pathlib import Path
 
 import accuracy_real
 import numpy as np
-from accuracy_data import LINKS, RECORDINGS, Received, receive
+from accuracy_data import LINKS, RECORDINGS, Received, pose_coverage, receive
 from accuracy_peers import PEERS, figures_of, peer_figures, tuned
 from scipy.stats import gmean
 
@@ -22,7 +22,7 @@ from g1_inertial_encoder.inputs.retiming import Retimer
 
 LEAST_ATE = 0.05  # m; a smaller one counts as this, so that a standing robot does not decide a ratio
 HEADER = ["Link", "AVE, m/s", "Classical", "Ratio", "Worst", "ATE, m", "Classical", "Ratio"]
-HEADER += ["Coverage, %", "Status ok, %", "Wrong contacts, %"]
+HEADER += ["Coverage, %", "Pose covered, %", "Status ok, %", "Wrong contacts, %"]
 
 
 def main() -> None:
@@ -62,7 +62,8 @@ def row(link: str, model: str | None) -> list[str]:
 def own_figures(recording: Received, link: str, model: str | None) -> list[float]:
     samples = Retimer().retime(recording.samples) if link == "logger" else recording.samples  # as `Odometry` would
     states = Estimator(recording.body, model).update(samples)
-    figures, warm = figures_of(Track.of(states), recording), states[states.stamp > 1]
+    track, warm = Track.of(states), states[states.stamp > 1]
+    figures = figures_of(track, recording)
     touches = recording.contacts[
         recording.contacts[:, 0].searchsorted(warm.stamp - 0.005).clip(max=len(recording.contacts) - 1), 1:
     ]
@@ -71,6 +72,7 @@ def own_figures(recording: Received, link: str, model: str | None) -> list[float
         figures["ave"],
         figures["ate"],
         figures["coverage"] / 100,
+        pose_coverage(track, recording),
         np.mean(warm.status == Status.OK),
         wrong_contacts,
     ]

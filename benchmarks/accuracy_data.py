@@ -11,6 +11,9 @@ from g1_inertial_encoder.bags.recording import Recording
 from g1_inertial_encoder.bags.references.reference import Reference
 from g1_inertial_encoder.core.body.kinematics import load_body
 from g1_inertial_encoder.core.samples import Samples
+from g1_inertial_encoder.evaluation.metrics import pose_errors
+from g1_inertial_encoder.evaluation.pairing import pair
+from g1_inertial_encoder.evaluation.track import Track
 
 RECORDINGS = Path(__file__).with_name("recordings")
 RATE, TRUTH_EVERY = 500, 5  # Hz; samples
@@ -49,6 +52,15 @@ def receive(path: Path, link: str) -> Received:
         received = replace(received, time=stamps, stamp=stamps, joints=stale.joints, torque=stale.torque)
     contacts = np.column_stack([truth.stamp, data["true_contact"]])
     return Received(received, BODY, truth, contacts, foot_forces=data["foot_forces"][rows])
+
+
+def pose_coverage(track: Track, recording: Received) -> float:
+    """The share of states whose error over the ground, in height and in heading are each within three sigmas."""
+    paired = pair(track, recording.reference)
+    (shifts, turns), variances = pose_errors(paired), paired.track.pose_variance
+    squares = np.column_stack([(shifts[:, :2] ** 2).sum(axis=1), shifts[:, 2] ** 2, turns**2])
+    limits = 3**2 * np.column_stack([variances[:, :2].sum(axis=1), variances[:, 2], variances[:, 5]])
+    return float((squares <= limits).all(axis=1).mean())
 
 
 def _rows(time: np.ndarray, link: str, rng: np.random.Generator) -> np.ndarray:

@@ -7,7 +7,6 @@ from typing import Callable, NamedTuple
 
 import numpy as np
 
-from g1_inertial_encoder.core.encoder.frames import LONE_STEP
 from g1_inertial_encoder.core.filter.tuning import Tuning
 from g1_inertial_encoder.core.health.clipping import LEAST_RANGE
 from g1_inertial_encoder.core.strapdown import LONG_STEP, InertialTrack
@@ -48,7 +47,7 @@ class Schedule:
             if time - earlier > LONG_STEP:
                 self._gap_ended_at = time
             is_recovering = time <= self._gap_ended_at + tuning.recovery_time
-            is_urgent = time - earlier > LONE_STEP or is_recovering or max(map(abs, gyro)) >= LEAST_RANGE
+            is_urgent = time - earlier > tuning.fast_step or is_recovering or max(map(abs, gyro)) >= LEAST_RANGE
             due_frame = frame if is_urgent else frame + 1
 
             if roughness - self._paid_roughness > tuning.roughness_to_step**2:

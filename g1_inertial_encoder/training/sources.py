@@ -12,8 +12,10 @@ from tqdm import tqdm
 from g1_inertial_encoder.bags.recording import Recording, read_recording
 from g1_inertial_encoder.bags.references.options import ReferenceOptions
 from g1_inertial_encoder.core.body.kinematics import Body, load_body
+from g1_inertial_encoder.core.encoder.frames import LONE_STEP
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.core.estimator import Estimator
+from g1_inertial_encoder.core.filter.tuning import Tuning
 from g1_inertial_encoder.training.descriptions import tidy
 from g1_inertial_encoder.training.motion.cleaning import clean, read_clean
 from g1_inertial_encoder.training.motion.clips import HumanMotion, RobotMotion
@@ -27,6 +29,8 @@ _LONGEST_STEP = 0.08  # s between two samples of one take
 _LONGEST_MEAN = 0.06  # s over which a reference's velocity may be a mean
 _OFF_FEET_SHARE = 0.15  # of the G1's walks are also hung, and as many laid down
 _BAG_SUFFIXES = (".mcap", ".db3", ".bag")
+# A take is to keep the least of its own joints' errors, so its calibration need not suit other gaits.
+_CLOSEST_FIT = Tuning(fast_step=LONE_STEP, calibration_evidence=np.inf)
 
 
 def read_takes(
@@ -106,7 +110,7 @@ def _bag_takes(path: Path, options: ReferenceOptions | None, kept_back: float) -
         tqdm.write(f"The reference of {path} was aligned: {'; '.join(recording.alignment.found)}.")
     reference = recording.reference[recording.reference.stamp <= kept_back_from(recording, kept_back)]
     recording.reference, samples = reference, recording.samples[reference.covers(recording.samples.stamp)]
-    estimator = Estimator(recording.body, rate=1)
+    estimator = Estimator(recording.body, rate=1, tuning=_CLOSEST_FIT)
     estimator.update(recording.samples)
     for rows in np.split(np.arange(len(samples)), np.flatnonzero(np.diff(samples.time) > _LONGEST_STEP) + 1):
         if len(rows) and np.ptp(samples.time[rows]) >= _SHORTEST_TAKE:

@@ -140,8 +140,10 @@ def test_the_process_noise_is_that_of_each_steps_errors():
         [1e-4, 1e-4, 3e-4],
         1e-6,
     )
+    steps.drift_variance[:] = 2e-6
     prediction, odom = predicted(state, steps), state.odom_from_gyro
     expected = np.zeros((12, 12))
+    expected[Error.POSITION, Error.POSITION] = 2e-6 * len(steps) * np.eye(3)
     for row in range(len(steps)):
 
         def changed(noise, row=row):

@@ -77,13 +77,15 @@ class Flooring:
         rise = first + slope * along[-1]  # which is steadier than the last foot's own height
         scatter = float(np.std(heights - first - slope * along))
         _, H, R = level_floor(kalman.state, point, math.hypot(tuning.floor_noise, scatter))
+        may_be_drift = kalman.distance(np.array([rise]), H, R) < tuning.outlier_gate
         is_level = (
             abs(rise) < max(tuning.steepest_level * distance, tuning.roughest_level)
             and scatter < tuning.roughest_level + tuning.roughness_per_speed * distance / (time[-1] - time[0])
             and tilts.min() < tuning.steepest_sole
-            and kalman.distance(np.array([rise]), H, R) < tuning.outlier_gate
+            and may_be_drift
         )
         if not is_level:
+            kalman.inflate(Error.HEIGHT, may_be_drift * rise)
             kalman.state, rise = replace(kalman.state, floor=kalman.state.floor + rise), 0.0
             kalman.forget(Error.FLOOR, _UNKNOWN)
         kalman.update(np.array([-rise]), H, R)

@@ -11,10 +11,10 @@ import numpy as np
 from g1_inertial_encoder.core.body.calibration import Calibration
 from g1_inertial_encoder.core.body.joint_errors import JointErrors, JointSignals, joint_signals
 from g1_inertial_encoder.core.body.kinematics import Body
-from g1_inertial_encoder.core.encoder.frames import LONE_STEP
 from g1_inertial_encoder.core.encoder.reader import ReadToken
 from g1_inertial_encoder.core.encoder.stance import Frames
 from g1_inertial_encoder.core.encoder.stance_model import Stance
+from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN
 from g1_inertial_encoder.core.filter import prior
 from g1_inertial_encoder.core.filter.base import Base
 from g1_inertial_encoder.core.filter.correction import Correction
@@ -36,6 +36,7 @@ from g1_inertial_encoder.core.filter.propagation import predict
 from g1_inertial_encoder.core.filter.saved_start import CONTRADICTED, SavedStart, learned_by
 from g1_inertial_encoder.core.filter.state import Error, State
 from g1_inertial_encoder.core.filter.supports import Points, supports
+from g1_inertial_encoder.core.filter.tether import Tether
 from g1_inertial_encoder.core.filter.tuning import Tuning
 from g1_inertial_encoder.core.health.clipping import CLIPPING
 from g1_inertial_encoder.core.health.inspector import BAD_QUATERNION, Inspector
@@ -47,6 +48,7 @@ from g1_inertial_encoder.core.strapdown import quaternion_is_live
 
 _TOKENS_PER_CHECK = 4  # of a saved calibration
 _UNKNOWN_FRAME, _UNKNOWN_FOOTHOLD = 1.0, 1.0  # rad; m
+_ACCEL_DELAY = np.array([Error.ACCEL_DELAY])
 _FRAME_MEMORY = 0.8  # s: enough for a token that is about to fall due, with a gap in it
 
 
@@ -63,6 +65,7 @@ class Fusion:
         self._start = state.position
         self._saved_start = SavedStart(self._filter, saved, tuning) if saved else None
         self._planting, self._flooring = Planting(tuning), Flooring(body, tuning)
+        self._tether = Tether(body, tuning)
         self._begin_stream(first)
 
     @property
@@ -144,7 +147,11 @@ class Fusion:
         kalman, tuning = self._filter, self._tuning
         coasting = coasting_variance(kalman.state, read, frames)
         measurement = encoder_reading(kalman.state, read, to_calibration, coasting, tuning)
-        distance = self._update(measurement, tuning.outlier_gate)
+        # Aliased ringing is in both the residual and the Jacobian to this delay, and would be learned as one.
+        is_slow = frames.sample_step.min() > tuning.fast_step
+        distance = self._update(measurement, tuning.outlier_gate, _ACCEL_DELAY if is_slow else None)
+        if self.inspector.is_moving:
+            self._tether.pull(kalman, TOKEN_SPAN)
         if not self._monitor.is_off_feet:
             self.inspector.look_at_innovation(read, measurement.residual[:3])
         if self._monitor.keeps_rejecting(distance < tuning.outlier_gate):
@@ -246,7 +253,7 @@ class Fusion:
 
         So it may not correct the alignment, nor in a slow stream the joints' delay.
         """
-        is_fast = frame.sample_step <= LONE_STEP
+        is_fast = frame.sample_step <= self._tuning.fast_step
         variances = (self._tuning.support_inflation**2 if is_fast else 1.0) * frame.stance[Stance.SUPPORT_VARIANCE]
         spared = self._alignment if is_fast else np.append(self._alignment, Error.JOINT_DELAY)
         self._update(foothold(self.state, support, variances), spared=spared)

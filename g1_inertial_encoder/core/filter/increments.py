@@ -29,6 +29,7 @@ class Increments(Block):
     turn_variance: np.ndarray  # (n, 3), on the IMU's axes
     velocity_variance: np.ndarray  # (n, 3)
     slip_variance: np.ndarray  # (n, 3)
+    drift_variance: np.ndarray  # (n, 3) of the position, with the foothold carried along
     is_clipped: np.ndarray  # (n,) the gyro, at the step's end
 
 
@@ -38,7 +39,11 @@ def increments(frames: Frames, handovers: Points, tuning: Tuning) -> Increments:
     gained = frames.integrals[1:] - frames.integrals[:-1]
     share = stance[:, Stance.FORCE_SHARE]
     velocity_walk = steps[:, None] * tuning.velocity_walk**2
-    is_fast = frames.sample_step[1:, None] <= LONE_STEP
+    sample_steps = frames.sample_step[1:, None]
+    is_fast = sample_steps <= tuning.fast_step
+    slow_inflation = np.where(sample_steps <= LONE_STEP, tuning.aliasing_inflation, 1.0)
+    velocity_inflation = np.where(is_fast, tuning.velocity_inflation, slow_inflation)
+    slip_variance, inflated = stance[:, Stance.SLIP_VARIANCE], tuning.slip_inflation**2
     clipped = is_clipped(frames.gyro[1:], frames.gyro[0])
     turn_variances = _turn_variances(frames, steps, tuning)
     if clipped is not None:
@@ -51,9 +56,10 @@ def increments(frames: Frames, handovers: Points, tuning: Tuning) -> Increments:
         handover=handovers.nominal,
         handover_jacobian=handovers.jacobian,
         turn_variance=turn_variances,
-        velocity_variance=np.where(is_fast, tuning.velocity_inflation**2, 1) * stance[:, Stance.VELOCITY_VARIANCE]
-        + velocity_walk,
-        slip_variance=np.where(is_fast, tuning.slip_inflation**2, 1) * stance[:, Stance.SLIP_VARIANCE],
+        velocity_variance=velocity_inflation**2 * stance[:, Stance.VELOCITY_VARIANCE] + velocity_walk,
+        slip_variance=np.where(is_fast, inflated, 1.0) * slip_variance,
+        # A slow stream's velocity needs a firm foothold, but its feet slip no less. A gap's variance needs no help.
+        drift_variance=np.where(is_fast | (sample_steps > LONG_STEP), 0.0, inflated) * slip_variance,
         is_clipped=np.zeros(len(steps), bool) if clipped is None else clipped,
     )
 

@@ -91,6 +91,7 @@ def predict(state: State, increments: Increments, end: Frames, walk_variances: n
 
     variances = duration * walk_variances
     variances[Error.FOOTHOLD] = increments.slip_variance.sum(axis=0)
+    variances[Error.POSITION] = increments.drift_variance.sum(axis=0)
     variances[Error.SLOW_ERROR] = 1 - kept**2
     process_noise = np.diag(variances)
     velocity_sigmas = np.sqrt(increments.velocity_variance)[:, None]

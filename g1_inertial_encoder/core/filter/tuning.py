@@ -34,7 +34,11 @@ class Tuning:
     break_speed: float = 0.5  # at which the robot may have gone elsewhere
     longest_break: float = 3.0  # s; a longer one leaves no less known
 
-    # When the filter steps between two tokens
+    # Slow streams
+    fast_step: float = 0.0035  # s between samples; over a longer step, a footfall's ringing aliases into the velocity
+    aliasing_inflation: float = 1.5  # of the accelerometer's noise, where the stance network still believes all of it
+
+    # When the filter steps between two tokens of a fast stream
     roughness_to_step: float = 0.05  # m/s: the root of what InertialTrack.roughness has gained since the last step
     settling_time: float = 0.03  # s from then, as the legs tell little in the midst of a footfall
     recovery_time: float = 0.06  # s after a gap
@@ -63,6 +67,7 @@ class Tuning:
     backlash_sigma: float = 0.004
     shared_backlash: float = 0.7  # the correlation between the joints' backlashes
     calibration_walk: float = 0.01  # as a share of each sigma
+    calibration_evidence: float = 60.0  # s of motion that all motion together counts for, as its errors repeat
 
     # A saved calibration
     saved_inflation: float = 1.0  # of the file's own sigmas
