@@ -14,7 +14,7 @@ from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder.bags.references.links import candidate_links, link_in_imu
 from g1_inertial_encoder.bags.references.options import UNITS, UP_AXES, ReferenceOptions
-from g1_inertial_encoder.bags.references.placement import FEWEST_TRIPLES, Placement, Pushes
+from g1_inertial_encoder.bags.references.placement import FEWEST_TRIPLES, Placement, Pushes, UnitRange
 from g1_inertial_encoder.bags.references.poses import Poses
 from g1_inertial_encoder.bags.references.reference import Reference, difference_span, interpolate
 from g1_inertial_encoder.bags.references.sensed import Sensed
@@ -30,6 +30,9 @@ _ROTATION_WITHIN, _UP_WITHIN, _HEADING_WITHIN = math.radians(2.0), math.radians(
 # Sigmas beyond which the motion has left a thing undetermined
 _VAGUE_OFFSET, _VAGUE_LEVER, _VAGUE_UNIT = 0.02, 0.04, 0.1
 _VAGUE_ROTATION, _VAGUE_UP = math.radians(3), math.radians(1)
+_UNIT_SIGMAS, _WIDEST_MARGIN = 3.0, 30.0  # by which a unit is ruled out; the log of a factor that rules out none
+_TILT_SIGMAS = 2.5  # hold 95 % of an error about two axes
+_WIDEST_RANGE = 3.0  # the ratio of a UnitRange's ends, beyond which it does not confirm metres
 
 _OTHER_CLOCK = 0.5  # s by which a topic's stamps differ from the robot's, by the recorder's clock
 _CLOSE_FIT, _LOOSE_FIT = 0.25, 0.7  # TurnFit.unexplained
@@ -76,9 +79,8 @@ def align(
     else:
         poses = _with_imu_attitude(alignment, poses, sensed, body)
     is_fitted = fit.rotation_sigma < _VAGUE_ROTATION and options.reference_rotation is None
-    _take_placement(
-        alignment, poses, sensed, body, fit if is_fitted else fit._replace(rotation=alignment.rotation), options
-    )
+    mounted = fit if is_fitted else fit._replace(rotation=alignment.rotation, rotation_sigma=0.0)
+    _take_placement(alignment, poses, sensed, body, mounted, options)
 
     is_mounted_as_known = is_fitted or not has_attitude or options.reference_rotation is not None
     if not (is_mounted_as_known or options.reference_up) and alignment.up[2] < math.cos(_LARGEST_UNPROVEN_TILT):
@@ -193,9 +195,9 @@ def _take_placement(
     alignment: Alignment, poses: Poses, sensed: Sensed, body: Body, fit: TurnFit, options: ReferenceOptions
 ) -> None:
     pushes = _pushes(poses, sensed, body, alignment.link, fit.rotation)
-    _take_unit(alignment, *(pushes.unit() if pushes else (1.0, math.inf)), options)
+    _take_unit(alignment, pushes.unit() if pushes else UnitRange(1.0, 1.0, math.inf), options)
     unknown = Placement(np.zeros(3), np.full(3, math.inf), EYE[2], math.inf, 0.0)
-    placement = pushes.placement(alignment.unit, fit.unexplained) if pushes else unknown
+    placement = pushes.placement(alignment.unit, fit.unexplained, fit.rotation_sigma) if pushes else unknown
     if placement.misfit > _LARGEST_MISFIT or alignment.unit < 0:
         raise InputError(
             f"the reference {alignment.source} does not move as the accelerometer says; check --reference-unit, "
@@ -205,17 +207,28 @@ def _take_placement(
     _take_lever(alignment, placement, options)
 
 
-def _take_unit(alignment: Alignment, unit: float, sigma: float, options: ReferenceOptions) -> None:
+def _take_unit(alignment: Alignment, unit: UnitRange, options: ReferenceOptions) -> None:
+    """Metres, unless the data rules them out."""
     if options.reference_unit:
         alignment.unit = UNITS[options.reference_unit]
-    elif sigma > _VAGUE_UNIT:
-        alignment.undetermined.append("unit")
+        return
+    least, most = sorted((abs(unit.least), abs(unit.most)))
+    margin = (1 + _UNIT_WITHIN) * math.exp(min(_UNIT_SIGMAS * unit.sigma, _WIDEST_MARGIN))
+    names = [name for name, metres in UNITS.items() if least / margin < metres < most * margin]
+    is_clear = unit.sigma < _VAGUE_UNIT
+    if is_clear and (unit.least < 0 or not names):
+        alignment.unit = math.copysign(math.sqrt(least * most), unit.least)
+        alignment.found.append(f"its unit is {alignment.unit:.3g} m")
+        is_known = most / least < 1 + _UNIT_WITHIN
+    elif names and "m" not in names:
+        # Trackers with other units are motion capture, whose positions are the exact side.
+        name = min(names, key=lambda name: abs(math.log(UNITS[name] / least)))
+        alignment.unit, is_known = UNITS[name], len(names) == 1
+        alignment.found.append(f"its unit is {name}")
     else:
-        within = _UNIT_WITHIN + 2 * sigma
-        name = next((name for name, metres in UNITS.items() if abs(unit / metres - 1) < within), "")
-        alignment.unit = UNITS.get(name, unit)
-        if name != "m":
-            alignment.found.append(f"its unit is {name or f'{unit:.3g} m'}")
+        is_known = names == ["m"] and most / least < _WIDEST_RANGE
+    if not is_known:
+        alignment.undetermined.append("unit")
 
 
 def _take_up(alignment: Alignment, placement: Placement, options: ReferenceOptions) -> None:
@@ -226,7 +239,7 @@ def _take_up(alignment: Alignment, placement: Placement, options: ReferenceOptio
         alignment.undetermined.append("exact up direction")
     name = max(UP_AXES, key=lambda name: placement.up @ UP_AXES[name])
     tilt = math.acos(min(placement.up @ UP_AXES[name], 1.0))
-    is_square = tilt < _UP_WITHIN + 2 * placement.up_sigma
+    is_square = tilt < _UP_WITHIN + _TILT_SIGMAS * placement.up_sigma
     alignment.up = np.array(UP_AXES[name], float) if is_square else placement.up
     if name != "z" or not is_square:
         alignment.found.append(f"up is {name if is_square else _numbers(placement.up, '.3f')} in its frame")
@@ -237,8 +250,8 @@ def _take_lever(alignment: Alignment, placement: Placement, options: ReferenceOp
         alignment.lever = np.array(options.reference_lever, float)
         return
     is_known = placement.lever_sigmas < _VAGUE_LEVER
-    if not is_known.all():
-        alignment.undetermined.append(f"lever arm along {' and '.join(np.array([*'xyz'])[~is_known])}")
+    if vague := [axis for axis, known in zip("xyz", is_known) if not known]:
+        alignment.undetermined.append("lever arm" + (f" along {' and '.join(vague)}" if is_known.any() else ""))
     if (abs(placement.lever) > _LEVER_WITHIN + 2 * placement.lever_sigmas).any():
         alignment.lever = placement.lever
         alignment.found.append(f"its origin is at {_numbers(placement.lever, '.3f')} m on {alignment.link}")

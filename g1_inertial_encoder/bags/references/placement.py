@@ -7,6 +7,8 @@ time between the two means, and all on the axes of the reference's fixed frame:
                        + D[the link's attitude] lever - h (the IMU's attitude) bias - h g up
 
 This is linear in the lever, the accelerometer's bias and g up.
+
+Footfalls ring at up to some 200 Hz. In a slower stream that aliases, and can outweigh the gait's own pushes.
 """
 
 from __future__ import annotations
@@ -28,6 +30,7 @@ _MOST_TRIPLES, FEWEST_TRIPLES = 3000, 10
 _LEVER, _BIAS, _GRAVITY = slice(0, 3), slice(3, 6), slice(6, 9)
 _PRIOR_SIGMAS = np.repeat([0.3, 0.2, 1e3], 3)  # m, m/s² and m/s²
 _LEAST_NOISE, _OUTLIER = 0.002, 4.0  # m/s; times the misfit that most triples stay under
+_LASTING = 0.5  # the share of the aliasing that repeats with each step, and so does not average out
 
 
 class Placement(NamedTuple):
@@ -35,7 +38,15 @@ class Placement(NamedTuple):
     lever_sigmas: np.ndarray
     up: np.ndarray  # (3,) in the reference's fixed frame
     up_sigma: float  # rad
-    misfit: float  # m/s
+    misfit: float  # m/s, without the accelerometer's own part
+
+
+class UnitRange(NamedTuple):
+    """The metres in a reference's unit."""
+
+    least: float  # right if its positions are exact, and the accelerometer is noisy or aliased
+    most: float  # right if it is the other way round
+    sigma: float  # of either, as a share
 
 
 class Pushes:
@@ -68,28 +79,45 @@ class Pushes:
         parts = self._bend(link_in_world.as_matrix()), -seconds * imu_in_world[middle].as_matrix(), -seconds * EYE
         self._jacobian = np.concatenate(parts, axis=2)
 
-    def unit(self) -> tuple[float, float]:
-        """In metres, and its sigma as a share. The reference's positions, which may be noisy, are what is explained."""
+    def unit(self) -> UnitRange:
+        """Noise shrinks the weight of whatever explains, and either side may be the noisy one. So each takes a turn."""
         felt, seen = (each - np.median(each, axis=0) for each in (self._felt, self._seen))
         guess = np.linalg.norm(felt, axis=1).mean() / max(np.linalg.norm(seen, axis=1).mean(), 1e-12)
-        jacobian = np.concatenate([self._jacobian, self._felt[:, :, None]], axis=2)
-        values, covariance, _ = self._solve(jacobian, guess * self._seen, np.append(_PRIOR_SIGMAS, 1e3))
-        scale = values[-1] or 1e-12
-        return guess / scale, math.sqrt(covariance[-1, -1]) / abs(scale)
+        of_seen, least_sigma = self._weight(guess * self._seen, self._felt)
+        of_felt, most_sigma = self._weight(self._felt, guess * self._seen)
+        return UnitRange(guess * of_seen, guess / of_felt, max(least_sigma, most_sigma))
 
     def heading(self) -> float:
         """rad about z that take what was felt to what was seen, for an attitude that is not the reference's own."""
         felt, seen = (each[:, 0] + 1j * each[:, 1] for each in (self._felt, self._seen))
         return float(np.angle(np.vdot(felt - felt.mean(), seen - seen.mean())))
 
-    def placement(self, unit: float, attitude_noise: float) -> Placement:
-        """`attitude_noise` is a share of the reference's turns. It tilts what was felt, and so mimics a lever."""
-        values, covariance, misfit = self._solve(self._jacobian, unit * self._seen - self._felt, _PRIOR_SIGMAS)
+    def placement(self, unit: float, attitude_noise: float, rotation_sigma: float) -> Placement:
+        """`attitude_noise` is a share of the reference's turns. It tilts what was felt, and so mimics a lever.
+
+        `rotation_sigma` is that of the link's attitudes. A tilt of those looks like a bias, until the robot turns.
+        """
+        priors, observed = _PRIOR_SIGMAS.copy(), unit * self._seen - self._felt
+        priors[_BIAS] = np.hypot(priors[_BIAS], GRAVITY * rotation_sigma)
+        values, covariance, misfit, kept = self._solve(self._jacobian, observed, priors)
+        # The part of the misfit that goes with what was felt is the accelerometer's own.
+        left, felt = (observed - self._jacobian @ values)[kept], self._felt[kept]
+        aliasing = math.sqrt(np.clip(-np.mean(left * (felt - felt.mean(axis=0))), 0, misfit**2))
+
         up, sigmas = values[_GRAVITY] / np.linalg.norm(values[_GRAVITY]), np.sqrt(covariance.diagonal())
         across = EYE - np.outer(up, up)
         up_sigma = math.sqrt(np.linalg.eigvalsh(across @ covariance[_GRAVITY, _GRAVITY] @ across)[-1]) / GRAVITY
+        up_sigma = math.hypot(up_sigma, _LASTING * aliasing / (GRAVITY * _SPAN))
         mimicked = min(attitude_noise, 1.0) ** 2 * GRAVITY * _SPAN**2 / 2
-        return Placement(values[_LEVER], np.hypot(sigmas[_LEVER], mimicked), up, up_sigma, misfit)
+        lever_sigmas = np.hypot(sigmas[_LEVER], mimicked)
+        return Placement(values[_LEVER], lever_sigmas, up, up_sigma, math.sqrt(misfit**2 - aliasing**2))
+
+    def _weight(self, cause: np.ndarray, effect: np.ndarray) -> tuple[float, float]:
+        """Of `cause` in `effect`, beside the lever, the bias and gravity; and its sigma as a share."""
+        jacobian = np.concatenate([self._jacobian, cause[:, :, None]], axis=2)
+        values, covariance, *_ = self._solve(jacobian, effect, np.append(_PRIOR_SIGMAS, 1e3))
+        weight = values[-1] or 1e-12
+        return weight, math.sqrt(covariance[-1, -1]) / abs(weight)
 
     def _bend(self, values: np.ndarray) -> np.ndarray:
         """D of values at `self.poses`."""
@@ -99,8 +127,8 @@ class Pushes:
 
     def _solve(
         self, jacobian: np.ndarray, observed: np.ndarray, prior_sigmas: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, float]:
-        """Least squares without the outliers. Gives the values, their covariance and the RMS misfit."""
+    ) -> tuple[np.ndarray, np.ndarray, float, np.ndarray]:
+        """Least squares without the outliers. Gives the values, their covariance, the RMS misfit and the inliers."""
         sizes = np.linalg.norm(observed - np.median(observed, axis=0), axis=1)
         kept, noise = sizes <= _OUTLIER * np.quantile(sizes, 0.95), 0.02
         for _ in range(4):
@@ -111,7 +139,7 @@ class Pushes:
             misfits = np.linalg.norm(observed - jacobian @ values, axis=1)
             kept = misfits <= _OUTLIER * np.quantile(misfits, 0.8)
             noise = max(math.sqrt(np.mean(misfits[kept] ** 2) / 3), _LEAST_NOISE)
-        return values, covariance, noise
+        return values, covariance, noise, kept
 
 
 def _integral_at(wanted: np.ndarray, stamps: np.ndarray, rates: np.ndarray) -> np.ndarray:
