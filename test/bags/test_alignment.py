@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from gait import gait
+from gait import STEP, gait
 from scipy.spatial.transform import Rotation
 from squats import BODY
 
@@ -144,3 +144,43 @@ def test_what_is_no_path_of_this_pelvis_is_refused():
     ]:
         with pytest.raises(InputError, match=cause):
             aligned(spoiled)
+
+
+def ringing(rate, seed):
+    """Each footfall rings near 200 Hz. That adds up to no velocity, unless it is sampled slowly."""
+    samples, rng = WALK.samples(rate, seed=seed), np.random.default_rng(seed)
+    shape, pitch = rng.normal(0, 12, 3), rng.uniform(190, 210)
+    for footfall in np.arange(2.5, 12.5, STEP):
+        since = (samples.time - footfall - rng.uniform(0, 0.004)).clip(min=0)
+        wave = np.exp(-40 * since) * np.sin(2 * np.pi * pitch * since) * -np.expm1(-300 * since)
+        samples.accel += np.outer(wave, shape * rng.normal(1, 0.3, 3))
+    return samples
+
+
+@pytest.mark.parametrize("rate", [50, 100, 200])
+@pytest.mark.parametrize("seed", range(3))
+def test_an_aliased_accelerometer_changes_no_exact_reference_and_hides_no_millimetres(rate, seed):
+    assert not aligned(poses_of(), ringing(rate, seed))[1].found
+    assert aligned(poses_of(unit=0.001), ringing(rate, seed))[1].found == ["its unit is mm"]
+
+
+def test_an_odd_unit_is_found_where_the_data_is_clear():
+    assert aligned(poses_of(unit=2.2))[1].unit == pytest.approx(2.2, rel=0.02)
+
+
+@pytest.mark.parametrize("noise", [0, 1e-5, 0.005])
+def test_standing_shows_no_other_unit(noise):
+    standing = gait(8, start=np.inf)
+    assert aligned(poses_of(standing, noise=noise), imperfect(standing), reference_rotation=(0, 0, 0))[1].unit == 1
+
+
+def test_another_run_of_the_same_gait_is_refused():
+    poses = poses_of()
+    veer = Rotation.from_euler("z", 0.15 * np.sin(0.6 * poses.stamp)[:, None])
+    with pytest.raises(InputError, match="another course.*of this run"):
+        aligned(replace(poses, quaternion=(veer * poses.attitude).as_quat()))
+
+
+def test_a_steady_spin_is_no_other_course():
+    spin = gait(12, speed=0.1, turn_rate=np.pi / 4 - 0.004)
+    assert not aligned(poses_of(spin), imperfect(spin))[1].found

@@ -38,6 +38,9 @@ _OTHER_CLOCK = 0.5  # s by which a topic's stamps differ from the robot's, by th
 _CLOSE_FIT, _LOOSE_FIT = 0.25, 0.7  # TurnFit.unexplained
 _BETTER = 0.8  # of the misfit, for another link or a far offset to be preferred
 _CLEAR_TURNS = math.radians(1)  # of the link, which any reference must show
+# Two runs of one controller sway alike, and only longer turns tell them apart. Those may differ by an angle, by a share
+# for the gyro's scale, and by the short turns' misfit, which is noise.
+_COURSE_SPAN, _COURSE_WITHIN, _COURSE_SHARE = 4.0, math.radians(2), 0.04
 _SETTLING = math.radians(0.2)  # smaller turns are those of a robot that settles, too smooth to show an offset
 _LEVEL_WITHIN, _LARGEST_UNPROVEN_TILT = 1e-4, math.radians(5)
 _LARGEST_MISFIT = 0.3  # m/s, Placement.misfit
@@ -95,7 +98,7 @@ def _fit_turns(
     alignment: Alignment, poses: Poses, sensed: Sensed, body: Body, links: list[str], options: ReferenceOptions
 ) -> TurnFit:
     """Chooses the link too."""
-    best, fixed = NO_FIT, options.reference_offset
+    best, course, fixed = NO_FIT, NO_FIT, options.reference_offset
     for link in links:
         turns = Turns(poses, sensed, link_in_imu(body, link, sensed.joints)[0])
         fit = turns.fit(alignment.offset if fixed is None else fixed, is_fixed=fixed is not None)
@@ -104,6 +107,7 @@ def _fit_turns(
             fit = far if far.unexplained < min(_BETTER**2 * fit.unexplained, _LOOSE_FIT) else fit
         if fit.unexplained < _BETTER * best.unexplained:
             best, alignment.link = fit, link
+            course = turns.fit(fit.offset, is_fixed=True, span=_COURSE_SPAN)
         if best.unexplained < _CLOSE_FIT / 4:
             break
     if best.size > _CLEAR_TURNS and _is_planar(poses):
@@ -115,6 +119,11 @@ def _fit_turns(
         raise InputError(
             f"the reference {alignment.source} does not turn as the robot does; check that it is of this run, that its "
             "quaternions are x y z w, and --reference-link and --reference-offset"
+        )
+    if _COURSE_WITHIN + _COURSE_SHARE * course.size + best.misfit < course.misfit < math.inf:
+        raise InputError(
+            f"the reference {alignment.source} takes another course than the robot's gyro, by "
+            f"{math.degrees(course.misfit):.0f}° in {_COURSE_SPAN:.0f} s; check that it is of this run"
         )
     if best.unexplained > _LOOSE_FIT:
         alignment.link = links[0]

@@ -20,6 +20,7 @@ from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.core.rotations import EYE, nearest_rotation, without_flips
 
 _SPAN = 0.25  # s of one turn
+_LARGEST_TURN = math.radians(150)  # near a half turn, a small error flips the rotation vector
 _MOST_TURNS, _FEWEST_TURNS = 1000, 10
 _SEARCHES = (0.6, 0.03), (0.03, 0.005)  # s on either side, and between two tries
 _GRID = 0.02  # s, for a search over all offsets
@@ -49,13 +50,13 @@ class Turns:
         self._poses, self._sensed = poses, sensed
         self._link = without_flips((Rotation.from_quat(sensed.rotation) * link_in_imu).as_quat())
 
-    def fit(self, near: float, is_fixed: bool = False) -> TurnFit:
-        """At the best offset near this one."""
+    def fit(self, near: float, is_fixed: bool = False, span: float = _SPAN) -> TurnFit:
+        """At the best offset near this one, from turns of `span` seconds."""
         reach = 0.0 if is_fixed else sum(side for side, _ in _SEARCHES)
-        starts, stops, theirs = self._reference_turns(near, reach)
+        starts, stops, theirs = self._reference_turns(near, reach, span)
         if len(starts) < _FEWEST_TURNS:
             return NO_FIT._replace(offset=near)
-        independent = min(len(starts), np.ptp(starts) / _SPAN)
+        independent = min(len(starts), np.ptp(starts) / span)
 
         def fit_at(offset: float) -> TurnFit:
             ours = (self._link_at(starts + offset).inv() * self._link_at(stops + offset)).as_rotvec()
@@ -86,11 +87,11 @@ class Turns:
         best = np.where(count >= min(len(ours), len(theirs)) / 2, correlation, -1).argmax()
         return float(stamps[0] - poses.stamp[0] + (best + 1 - len(theirs)) * _GRID)
 
-    def _reference_turns(self, offset: float, reach: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _reference_turns(self, offset: float, reach: float, span: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The stamps of their starts and stops, and their rotation vectors. The gyro saw each, within `reach`."""
         poses, stamp = self._poses, self._poses.stamp
-        later = stamp.searchsorted(stamp + _SPAN).clip(max=len(stamp) - 1)
-        is_usable = (stamp[later] >= stamp + _SPAN) & (stamp[later] <= stamp + _SPAN + longest_step(stamp))
+        later = stamp.searchsorted(stamp + span).clip(max=len(stamp) - 1)
+        is_usable = (stamp[later] >= stamp + span) & (stamp[later] <= stamp + span + longest_step(stamp))
         is_usable &= self._sensed.is_unbroken(stamp + offset, stamp[later] + offset)
         is_usable &= (stamp + offset - reach >= self._sensed.stamp[0]) & (
             stamp[later] + offset + reach <= self._sensed.stamp[-1]
@@ -99,7 +100,9 @@ class Turns:
         rows = rows[:: len(rows) // _MOST_TURNS + 1]
         if not len(rows):
             return stamp[rows], stamp[rows], np.empty((0, 3))
-        return stamp[rows], stamp[later[rows]], (poses[rows].attitude.inv() * poses[later[rows]].attitude).as_rotvec()
+        turns = (poses[rows].attitude.inv() * poses[later[rows]].attitude).as_rotvec()
+        is_plain = np.linalg.norm(turns, axis=1) < _LARGEST_TURN
+        return stamp[rows[is_plain]], stamp[later[rows[is_plain]]], turns[is_plain]
 
     def _link_at(self, stamps: np.ndarray) -> Rotation:
         return Rotation.from_quat(interpolate(stamps, self._sensed.stamp, self._link))
