@@ -8,14 +8,12 @@ from pathlib import Path
 from typing import Iterator, NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.errors import CalibrationError
 from g1_inertial_encoder.core.filter.learned import Learned
 from g1_inertial_encoder.core.filter.prior import calibration_sigmas
 from g1_inertial_encoder.core.filter.tuning import Tuning
-from g1_inertial_encoder.core.states import Status
 from g1_inertial_encoder.core.tables import markdown_table
 from g1_inertial_encoder.evaluation.outputs import require_new_file
 from g1_inertial_encoder.evaluation.run import Run
@@ -27,7 +25,7 @@ from g1_inertial_encoder.evaluation.verdict import troubles
 _DEGREES = math.degrees(1)
 _UNUSUAL_SIGMAS = 3.0  # of a G1's spread, which is the filter's prior
 _HARDLY_LEARNED = 0.7  # of that spread, which a parameter's own sigma is still over
-_STILL_SPEED, _STILL_RATE, _WALKING_SPEED, _TURNING_RATE = 0.03, 0.05, 0.15, 0.2  # m/s and rad/s, over a second
+_NEVER_NEGATIVE = "Flex", "Backlash"
 _WANTED_SECONDS = {"standing": 3, "walking": 15, "turning": 5}
 
 
@@ -42,11 +40,15 @@ class _Quantity(NamedTuple):
 
     def row(self) -> list[str]:
         """Of several values, the one that is least usual."""
-        distances = abs(self.values) / self.spreads
+        values = self.values
+        if self.name in _NEVER_NEGATIVE:  # a little below zero is noise; far below, it is unusual like any other value
+            values = np.where(values < -_UNUSUAL_SIGMAS * self.spreads, values, values.clip(min=0))
+        distances = abs(values) / self.spreads
         part = int(distances.argmax())
         is_vague = self.sigmas[part] > _HARDLY_LEARNED * self.spreads[part]
         remark = "UNUSUAL" if distances[part] > _UNUSUAL_SIGMAS else "hardly learned" if is_vague else "usual"
-        numbers = (self.scale * each[part] for each in (self.values, self.sigmas, _UNUSUAL_SIGMAS * self.spreads))
+        remark = "none found" if remark == "usual" and self.name in _NEVER_NEGATIVE and not values.any() else remark
+        numbers = (self.scale * each[part] for each in (values, self.sigmas, _UNUSUAL_SIGMAS * self.spreads))
         return [f"{self.name}, {self.unit}", self.parts[part], remark, *(f"{number:.2f}" for number in numbers)]
 
 
@@ -60,13 +62,13 @@ def calibrate(bag: Path, out: Path, settings: ReplaySettings, overwrite: bool) -
     assert estimator.learned
 
     rows = [quantity.row() for quantity in _quantities(estimator.learned, estimator.body)]
-    print(markdown_table(["What", "Largest at", "For a G1", "Value", "Sigma", "Usual up to"], rows, 3))
-    seconds, health = _seconds_of_motion(run), summary["health"]
+    print(markdown_table(["What", "Least usual", "For a G1", "Value", "Sigma", "Usual up to"], rows, 3))
+    seconds, health = summary["motion"], summary["health"]
     print(
         f"\nStream: {health['rate']:.0f} samples a second by their {health['clock']}, "
         f"{health['lost']} lost and {health['gaps']} gaps; the status was ok {summary['status']['ok']:.0%} of the time."
     )
-    print(f"Motion: {', '.join(f'{count} s of {motion}' for motion, count in seconds.items())}.")
+    print(f"Motion: {', '.join(f'{seconds[motion]} s of {motion}' for motion in _WANTED_SECONDS)}.")
     print(Travel(**summary["travel"]).in_words(), *troubles(summary), sep="\n")
     for warning in run.warnings:
         print(f"Warning: {warning}")
@@ -74,14 +76,17 @@ def calibrate(bag: Path, out: Path, settings: ReplaySettings, overwrite: bool) -
     estimator.save_calibration(out)
     missing = [f"{wanted} s of {motion}" for motion, wanted in _WANTED_SECONDS.items() if seconds[motion] < wanted]
     unusual = [row[0].partition(",")[0].lower() for row in rows if "UNUSUAL" in row]
-    print(
-        f"\nVerdict: {_verdict(missing, unusual)}\nWrote {out}. Use it with: g1-inertial replay BAG --calibration {out}"
-    )
+    print(f"\nVerdict: {_verdict(missing, unusual)}")
+    if missing:
+        print(f"Wrote {out}, which holds only what this motion showed. Replace it from the new bag, with --overwrite.")
+    else:
+        print(f"Wrote {out}. Use it with: g1-inertial replay BAG --calibration {out}")
 
 
 def _verdict(missing: list[str], unusual: list[str]) -> str:
     if missing:
-        return f"incomplete. No fault has shown so far, but record again with at least {' and '.join(missing)}."
+        wanted = " and ".join(filter(None, [", ".join(missing[:-1]), missing[-1]]))
+        return f"incomplete. No fault has shown so far, but record again with at least {wanted}."
     if unusual:
         return f"the wiring is sound, but these are unusual for a G1: {', '.join(unusual)}. They are being corrected."
     return "the sensors and their wiring are sound, and all is as usual for a G1."
@@ -108,22 +113,3 @@ def _quantities(learned: Learned, body: Body) -> Iterator[_Quantity]:
     )
     usual = np.full(3, tuning.accel_bias_sigma)
     yield _Quantity("Accelerometer bias", "m/s²", 1, learned.accel_bias, accel_sigmas, usual, axes)
-
-
-def _seconds_of_motion(run: Run) -> dict[str, int]:
-    """Second by second, so that the gait's sway counts for neither walking nor turning."""
-    track, elapsed = run.track, run.timeline.elapsed
-    rows = elapsed.searchsorted(np.arange(0, elapsed[-1]))
-    if len(rows) < 2:
-        return dict.fromkeys(_WANTED_SECONDS, 0)
-    attitude = Rotation.from_quat(track.orientation[rows])
-    speed = np.linalg.norm(np.diff(track.position[rows, :2], axis=0), axis=1)
-    rate = abs((attitude[1:] * attitude[:-1].inv()).as_rotvec()[:, 2])
-    is_known = (track.status[rows[1:]] == Status.OK) & (np.diff(rows) > 0)
-    is_planted = np.minimum.reduceat(track.contact.min(axis=1), rows)[:-1] > 0.5
-    motions = {
-        "standing": (speed < _STILL_SPEED) & (rate < _STILL_RATE) & is_planted,
-        "walking": speed > _WALKING_SPEED,
-        "turning": rate > _TURNING_RATE,
-    }
-    return {motion: int(np.count_nonzero(holds & is_known)) for motion, holds in motions.items()}

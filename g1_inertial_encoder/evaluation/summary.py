@@ -9,6 +9,7 @@ import numpy as np
 
 from g1_inertial_encoder.core.states import Status
 from g1_inertial_encoder.evaluation.comparison import Comparison
+from g1_inertial_encoder.evaluation.motion import seconds_of_motion
 from g1_inertial_encoder.evaluation.run import Run
 from g1_inertial_encoder.evaluation.travel import travel_of
 from g1_inertial_encoder.evaluation.verdict import verdict_of
@@ -24,6 +25,7 @@ def summarise(run: Run, comparison: Comparison | None) -> dict[str, Any]:
         "verdict": {},
         "fault": run.fault,
         "travel": travel_of(run.track, timeline, np.array(run.odometry.estimator.body.profile.forward))._asdict(),
+        "motion": seconds_of_motion(run),
         **(comparison.figures if comparison else {}),
         "reference": comparison and _reference(comparison, duration),
         "warnings": run.warnings,

@@ -12,6 +12,7 @@ from squats import BODY
 from g1_inertial_encoder import Estimator, InertialError, Odometry
 from g1_inertial_encoder.cli import main
 from g1_inertial_encoder.core.filter.learned import read_learned
+from g1_inertial_encoder.evaluation.calibrate import _Quantity
 
 WALK = gait(26, start=5)
 GYRO_BIAS, KNEE = np.array([0.004, -0.003, 0.01]), BODY.joint_names.index("left_knee_joint")
@@ -54,6 +55,20 @@ def test_missing_motion_and_unusual_values_are_named(tmp_path, capsys):
     assert calibrate(tmp_path, samples) == 0
     shown = capsys.readouterr().out
     assert "15 s of walking and 5 s of turning" in shown and "UNUSUAL" in shown.partition("Gyro bias")[2][:60]
+    assert "Use it" not in shown and "--overwrite" in shown
+
+
+@pytest.mark.parametrize(
+    ("play", "shown"),
+    [
+        ((-0.5, 0.2), ["knee", "usual", "0.20"]),
+        ((-0.5, -0.2), ["hip", "none found", "0.00"]),
+        ((-4, 1), ["hip", "UNUSUAL", "-4.00"]),
+    ],
+)
+def test_a_negative_backlash_is_not_shown_as_usual_play(play, shown):
+    backlash = _Quantity("Backlash", "°", 1, np.array(play), np.full(2, 0.1), np.ones(2), ["hip", "knee"])
+    assert backlash.row()[1:4] == shown
 
 
 def test_a_wiring_fault_gets_its_diagnosis_and_no_file(tmp_path, capsys):

@@ -140,3 +140,8 @@ def test_time_without_data_counts_as_lost_and_not_as_distance(tmp_path):
 def test_only_the_first_lap_of_a_recorded_loop_is_scored(tmp_path):
     summary = replayed(tmp_path, rows_of(STREAM + later(STREAM, 6)) + reference_rows(TRUTH))
     assert summary["health"]["restarts"] == 1 and summary["reference"]["share"] < 0.51 and summary["ate"] < 0.5
+
+
+def test_standing_alone_gets_no_good_verdict(tmp_path):
+    summary = replayed(tmp_path, walk_rows(gait(8, start=np.inf).samples()))
+    assert summary["motion"]["standing"] > 4 and "moved too little" in summary["verdict"]["text"]
