@@ -42,7 +42,10 @@ class Listener:
         self.close()
 
     def latest(self) -> States | None:
-        """The newest state, or None before the first. One that is over 80 ms old has the status LOST, and says why."""
+        """The newest state. One that is over 80 ms old has the status LOST, and says why.
+
+        Before the first, this gives None, or raises the InertialError for which the robot's messages were refused.
+        """
         with self._lock:
             self._take_messages()
             state, trouble = self._state, self._trouble

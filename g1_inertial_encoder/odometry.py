@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable
 
 from g1_inertial_encoder.core.body.kinematics import Body
-from g1_inertial_encoder.core.estimator import Estimator
+from g1_inertial_encoder.core.estimator import Estimator, require_number
 from g1_inertial_encoder.core.filter.learned import read_learned
 from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.core.states import States
@@ -37,6 +37,7 @@ class Odometry(Sensors):
         on_token: Callable[[ReadToken], None] | None = None,
         calibration: str | Path | None = None,
     ) -> None:
+        require_number("stamp_offset", stamp_offset, "a number of seconds")
         super().__init__(body, stamp_offset, imu_frame)
         self._saved = read_learned(calibration) if calibration else None
         self._estimator_for = partial(

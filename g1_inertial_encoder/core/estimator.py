@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Callable
 
 import numpy as np
 
 from g1_inertial_encoder.core.body.calibration import Calibration
-from g1_inertial_encoder.core.body.kinematics import Body
+from g1_inertial_encoder.core.body.kinematics import Body, load_body
 from g1_inertial_encoder.core.encoder.captions import Caption, Captioner, window_ending
 from g1_inertial_encoder.core.encoder.reader import ReadToken
-from g1_inertial_encoder.core.errors import CalibrationError, InputError
+from g1_inertial_encoder.core.errors import BodyError, CalibrationError, InputError
 from g1_inertial_encoder.core.filter.learned import Learned, read_learned
 from g1_inertial_encoder.core.filter.origin import Origin
 from g1_inertial_encoder.core.filter.tuning import Tuning
@@ -26,12 +27,18 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 
+def require_number(name: str, value: object, wanted: str) -> None:
+    """Settings that were read from a file or a command line are often still text."""
+    if not isinstance(value, Real) and not (isinstance(value, np.ndarray) and value.size == 1):
+        raise InputError(f"the {name} is {value!r}; give {wanted}")
+
+
 class Estimator:
     """Causal, and gives the same states however the samples are cut into blocks."""
 
     def __init__(
         self,
-        body: Body,
+        body: Body | str | Path,
         model: str | Path | None = None,
         rate: float = 100.0,
         phrases: str | Path | None = None,
@@ -40,9 +47,13 @@ class Estimator:
         tuning: Tuning | None = None,
         calibration: str | Path | Learned | None = None,
     ) -> None:
-        """`on_token` gets each token with what the encoder has made of it."""
+        """`body` may be what `load_body` takes. `on_token` gets each token with what the encoder has made of it."""
+        require_number("rate", rate, "a positive number of states a second")
         if not rate > 0:
             raise InputError(f"the rate is {rate}; give a positive number of states a second")
+        body = load_body(body) if isinstance(body, (str, Path)) else body
+        if not isinstance(body, Body):
+            raise BodyError(f"the body is {body!r}; give a name such as 'g1_29dof', or what load_body returns")
         self.body, self._rate, self._tuning = body, rate, tuning or Tuning()
         self._saved = read_learned(calibration) if isinstance(calibration, (str, Path)) else calibration
         if self._saved:
@@ -59,7 +70,8 @@ class Estimator:
     def update(self, samples: Samples, are_within_limits: bool = False) -> States:
         """The states that fall due in these samples, which may be none.
 
-        `are_within_limits` says that `impossible_readings` has passed them already, as it has those of `Sensors`.
+        Bad samples are dropped, but a stream of nothing else raises InputError. `are_within_limits` says that they
+        have been judged already, as those of `Sensors` have.
         """
         if self.origin and self.origin.is_under_robot and not self._screen.is_continued_by(samples):
             self.restart()

@@ -60,13 +60,16 @@ class Samples(Block):
                 raise InputError(f"{name} has the shape {array.shape}; give {wanted}, one row for each time")
             return array
 
-        angles = table("joints", joints)
+        angles, stamps = table("joints", joints), times if stamp is None else np.array(stamp, float, ndmin=1)
+        if times.ndim > 1 or stamps.shape != times.shape:
+            name, wrong = ("time", times) if times.ndim > 1 else ("stamp", stamps)
+            raise InputError(f"{name} has the shape {wrong.shape}; give {times.shape[:1]}, one value for each sample")
         return cls(
             times,
             table("gyro", gyro, 3),
             table("accel", accel, 3),
             angles,
             np.zeros((len(times), 4)) if orientation is None else table("orientation", orientation, 4),
-            times if stamp is None else np.array(stamp, float, ndmin=1),
+            stamps,
             np.zeros_like(angles) if torque is None else table("torque", torque, angles.shape[1]),
         )

@@ -9,6 +9,9 @@ import numpy as np
 from g1_inertial_encoder.core.samples import IMU_COLUMNS, QUATERNION
 
 MAX_GYRO, MAX_ACCEL, MAX_ANGLE, MAX_TORQUE = 100.0, 1000.0, 7.0, 1000.0
+SATURATED_ACCEL = 156.0  # m/s², just inside 16 g
+SHORTEST_STEP = 1e-5  # s between samples
+LONGEST_GAP = 0.5  # s; a longer one is a break, after which the networks start afresh
 _MAX_QUATERNION = 1.01
 
 
