@@ -13,7 +13,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from g1_inertial_encoder import Embedder
+from g1_inertial_encoder import Embedder, InertialError, InputError
 from g1_inertial_encoder.bags.recording import read_recording
 
 SLOW, FAST = 0.1, 1.2  # m/s
@@ -37,11 +37,14 @@ def label(velocity):
 def read(bags):
     """Each kind of vector for each window, and the labels."""
     features, language, statistics, labels = [], [], [], []
-    for recording in map(read_recording, bags):
+    for bag in bags:
+        recording = read_recording(bag)
         samples, truth = recording.samples, recording.reference
+        if truth is None:
+            raise InputError(f"{bag} has no reference to label its windows from; give bags with one")
         signals = np.column_stack([samples.gyro, samples.accel, samples.joints])
         windows = Embedder(recording.body).update(samples)
-        features += list(windows.features.reshape(len(windows), -1))
+        features += list(map(np.ravel, windows.features))
         language += list(windows.language)
         for start, end in zip(windows.start, windows.end):
             inside = signals[(samples.stamp >= start) & (samples.stamp <= end)]
@@ -55,7 +58,12 @@ if __name__ == "__main__":
     parser.add_argument("--train", nargs="+", required=True, metavar="BAG")
     parser.add_argument("--test", nargs="+", required=True, metavar="BAG")
     arguments = parser.parse_args()
-    (known, labels), (unseen, answers) = read(arguments.train), read(arguments.test)
+    try:
+        (known, labels), (unseen, answers) = read(arguments.train), read(arguments.test)
+    except InertialError as error:
+        raise SystemExit(error) from None
+    if len(set(labels)) < 2 or not answers:
+        raise SystemExit("give longer bags, and at least two kinds of motion to train on")
     for name, vectors in known.items():
         classifier = make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=1000, class_weight="balanced"))
         guesses = classifier.fit(vectors, labels).predict(unseen[name])

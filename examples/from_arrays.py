@@ -6,13 +6,15 @@ The file has `time` (n,) in s, `gyro` and `accel` (n, 3), `quaternion` (n, 4) as
 (n, 29) in the order of Unitree's SDK. These are LowState's own fields.
 """
 
-import sys
+import argparse
 
 import numpy as np
 
-from g1_inertial_encoder import G1_JOINTS, Estimator, Samples, Status, load_body
+from g1_inertial_encoder import G1_JOINTS, Estimator, InputError, Samples, Status, load_body
 
-log = np.load(sys.argv[1])
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+parser.add_argument("log", type=argparse.FileType("rb"))
+log = np.load(parser.parse_args().log)
 body = load_body("g1_29dof")
 columns = [G1_JOINTS.index(name) for name in body.joint_names]
 samples = Samples.of(
@@ -24,7 +26,12 @@ samples = Samples.of(
     torque=log["tau"][:, columns],
 )
 
-states = Estimator(body).update(samples)
+try:
+    states = Estimator(body).update(samples)
+except InputError as error:  # such as times in milliseconds
+    raise SystemExit(error) from None
+if not states:
+    raise SystemExit("the log gives no state; record at least a second")
 
 x, y, _ = states.position[-1]
 print(f"{len(states)} states, {np.mean(states.status == Status.OK):.0%} of them ok")

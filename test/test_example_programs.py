@@ -7,6 +7,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from bag_files import walk_rows, write_bag
+from gait import gait
 from robot_messages import STANDARD_BAG, walk
 
 from g1_inertial_encoder.core.body.g1 import G1_JOINTS
@@ -30,6 +32,16 @@ def test_arrays_from_a_log_give_the_way_that_was_walked(tmp_path):
 def test_the_classifier_scores_each_kind_of_vector():
     shown = run("classifier.py", "--train", share_path("sample", "walk"), "--test", STANDARD_BAG)
     assert shown.count("% right") == 3 and "Trunk features: 100%" in shown
+
+
+def test_mistakes_get_a_line_and_no_traceback(tmp_path):
+    bag = write_bag(tmp_path / "bag", walk_rows(gait().samples()[:200]))
+    for name, arguments, said in [
+        ("from_arrays.py", [], "required: log"),
+        ("classifier.py", ["--train", bag, "--test", bag], "has no reference"),
+    ]:
+        done = subprocess.run([sys.executable, EXAMPLES / name, *arguments], capture_output=True, text=True)
+        assert done.returncode and said in done.stderr and "Traceback" not in done.stderr
 
 
 def test_the_mujoco_loop_runs_a_policy_on_the_estimate(tmp_path):

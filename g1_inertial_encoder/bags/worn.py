@@ -37,10 +37,12 @@ def read_worn_imus(bag: Bag, named: Mapping[str, str]) -> dict[str, WornImu]:
 
 
 def _by_name(bag: Bag, candidates: list[str]) -> dict[str, str]:
+    if not candidates:
+        raise InputError(f"{bag.path} has no sensor_msgs/Imu topic; record the worn sensors, or use replay for a robot")
     found = {site: [topic for topic in candidates if site in topic.lower()] for site in SITES}
     if not found["pelvis"] or max(map(len, found.values())) > 1:
         raise InputError(
             f"name each sensor's site, as in --imu pelvis=/imu/data; the Imu topics of {bag.path} are "
-            f"{', '.join(candidates) or 'none'}, and the sites are {', '.join(SITES)}"
+            f"{', '.join(candidates)}, and the sites are {', '.join(SITES)}"
         )
     return {site: topics[0] for site, topics in found.items() if topics}

@@ -25,9 +25,8 @@ def model_path(network: str, model: str | Path | None = None) -> Path:
         return model if network == "encoder" else shipped
     found = {name: path for name in NETWORKS if (path := model / f"{name}.onnx").exists()}
     if not found:
-        raise ModelError(
-            f"the folder {model} has no model; it needs {', '.join(f'{n}.onnx' for n in NETWORKS)} or some"
-        )
+        files = ", ".join(f"{name}.onnx" for name in NETWORKS)
+        raise ModelError(f"the folder {model} has no model; it needs at least one of {files}")
     return found.get(network, shipped)
 
 
