@@ -149,7 +149,7 @@ def test_what_is_no_path_of_this_pelvis_is_refused():
 def ringing(rate, seed):
     """Each footfall rings near 200 Hz. That adds up to no velocity, unless it is sampled slowly."""
     samples, rng = WALK.samples(rate, seed=seed), np.random.default_rng(seed)
-    shape, pitch = rng.normal(0, 12, 3), rng.uniform(190, 210)
+    shape, pitch = rng.normal(0, 30, 3), rng.uniform(190, 210)
     for footfall in np.arange(2.5, 12.5, STEP):
         since = (samples.time - footfall - rng.uniform(0, 0.004)).clip(min=0)
         wave = np.exp(-40 * since) * np.sin(2 * np.pi * pitch * since) * -np.expm1(-300 * since)
@@ -184,3 +184,11 @@ def test_another_run_of_the_same_gait_is_refused():
 def test_a_steady_spin_is_no_other_course():
     spin = gait(12, speed=0.1, turn_rate=np.pi / 4 - 0.004)
     assert not aligned(poses_of(spin), imperfect(spin))[1].found
+
+
+def test_a_slow_gyro_whose_error_follows_the_gait_turns_no_exact_reference():
+    walk = gait(18, turn_rate=0.0)
+    samples = walk.samples(50)
+    samples.gyro += np.cross([0, 0, 0.1], samples.gyro) + np.random.default_rng(0).normal(0, 0.09, samples.gyro.shape)
+    assert not aligned(poses_of(walk), samples)[1].found
+    assert "turned by" in aligned(poses_of(walk, mount=about("z", 30)), samples)[1].found[0]

@@ -16,7 +16,7 @@ from g1_inertial_encoder.bags.references.links import candidate_links, link_in_i
 from g1_inertial_encoder.bags.references.options import UNITS, UP_AXES, ReferenceOptions
 from g1_inertial_encoder.bags.references.placement import FEWEST_TRIPLES, Placement, Pushes, UnitRange
 from g1_inertial_encoder.bags.references.poses import Poses
-from g1_inertial_encoder.bags.references.reference import Reference, difference_span, interpolate
+from g1_inertial_encoder.bags.references.reference import Reference, difference_span, interpolate, usual_step
 from g1_inertial_encoder.bags.references.sensed import Sensed
 from g1_inertial_encoder.bags.references.source import ReferenceSource
 from g1_inertial_encoder.bags.references.turning import NO_FIT, TurnFit, Turns
@@ -31,7 +31,8 @@ _ROTATION_WITHIN, _UP_WITHIN, _HEADING_WITHIN = math.radians(2.0), math.radians(
 _VAGUE_OFFSET, _VAGUE_LEVER, _VAGUE_UNIT = 0.02, 0.04, 0.1
 _VAGUE_ROTATION, _VAGUE_UP = math.radians(3), math.radians(1)
 _UNIT_SIGMAS, _WIDEST_MARGIN = 3.0, 30.0  # by which a unit is ruled out; the log of a factor that rules out none
-_TILT_SIGMAS = 2.5  # hold 95 % of an error about two axes
+_TILT_SIGMAS, _LEVER_SIGMAS = 2.5, 2.8  # hold 95 % of an error about two axes, and along three
+_SLOW_STEP, _SLOW_SHARE = 0.015, 0.4  # s between samples; of TurnFit.unexplained
 _WIDEST_RANGE = 3.0  # the ratio of a UnitRange's ends, beyond which it does not confirm metres
 
 _OTHER_CLOCK = 0.5  # s by which a topic's stamps differ from the robot's, by the recorder's clock
@@ -41,6 +42,7 @@ _CLEAR_TURNS = math.radians(1)  # of the link, which any reference must show
 # Two runs of one controller sway alike, and only longer turns tell them apart. Those may differ by an angle, by a share
 # for the gyro's scale, and by the short turns' misfit, which is noise.
 _COURSE_SPAN, _COURSE_WITHIN, _COURSE_SHARE = 4.0, math.radians(2), 0.04
+_SLOW_GROWTH = 4.0  # of that noise from a short turn to a long one, where it is a slow gyro's random walk
 _SETTLING = math.radians(0.2)  # smaller turns are those of a robot that settles, too smooth to show an offset
 _LEVEL_WITHIN, _LARGEST_UNPROVEN_TILT = 1e-4, math.radians(5)
 _LARGEST_MISFIT = 0.3  # m/s, Placement.misfit
@@ -78,11 +80,13 @@ def align(
     poses = replace(poses, stamp=poses.stamp + alignment.offset)
     poses = _during(poses, sensed, alignment)
     if has_attitude:
-        _take_rotation(alignment, fit, options)
+        _take_rotation(alignment, fit, _is_slow(sensed), options)
     else:
         poses = _with_imu_attitude(alignment, poses, sensed, body)
     is_fitted = fit.rotation_sigma < _VAGUE_ROTATION and options.reference_rotation is None
     mounted = fit if is_fitted else fit._replace(rotation=alignment.rotation, rotation_sigma=0.0)
+    if (mounted.rotation * alignment.rotation.inv()).magnitude() > _ROTATION_WITHIN:  # more than the IMU's own tilt
+        mounted = mounted._replace(rotation=alignment.rotation)
     _take_placement(alignment, poses, sensed, body, mounted, options)
 
     is_mounted_as_known = is_fitted or not has_attitude or options.reference_rotation is not None
@@ -120,7 +124,8 @@ def _fit_turns(
             f"the reference {alignment.source} does not turn as the robot does; check that it is of this run, that its "
             "quaternions are x y z w, and --reference-link and --reference-offset"
         )
-    if _COURSE_WITHIN + _COURSE_SHARE * course.size + best.misfit < course.misfit < math.inf:
+    noise = best.misfit * (_SLOW_GROWTH if _is_slow(sensed) else 1)
+    if _COURSE_WITHIN + _COURSE_SHARE * course.size + noise < course.misfit < math.inf:
         raise InputError(
             f"the reference {alignment.source} takes another course than the robot's gyro, by "
             f"{math.degrees(course.misfit):.0f}° in {_COURSE_SPAN:.0f} s; check that it is of this run"
@@ -131,6 +136,11 @@ def _fit_turns(
     if alignment.link != links[0]:
         alignment.found.append(f"it moves with {alignment.link}")
     return best
+
+
+def _is_slow(sensed: Sensed) -> bool:
+    """Whether the gyro aliases too."""
+    return usual_step(sensed.stamp) > _SLOW_STEP
 
 
 def _is_planar(poses: Poses) -> bool:
@@ -161,7 +171,7 @@ def _during(poses: Poses, sensed: Sensed, alignment: Alignment) -> Poses:
     return poses[is_covered]
 
 
-def _take_rotation(alignment: Alignment, fit: TurnFit, options: ReferenceOptions) -> None:
+def _take_rotation(alignment: Alignment, fit: TurnFit, is_gyro_slow: bool, options: ReferenceOptions) -> None:
     if options.reference_rotation is not None:
         alignment.rotation = Rotation.from_euler("xyz", options.reference_rotation, degrees=True)
         return
@@ -170,7 +180,11 @@ def _take_rotation(alignment: Alignment, fit: TurnFit, options: ReferenceOptions
         return
     right_angles = Rotation.create_group("O")
     angles = (right_angles * fit.rotation.inv()).magnitude()
-    is_square = angles.min() < _ROTATION_WITHIN + 2 * fit.rotation_sigma
+    # A slow gyro's aliasing repeats with each step, so that part of its misfit can pass for a rotation.
+    explained = _ROTATION_WITHIN + 2 * fit.rotation_sigma
+    is_square = angles.min() < explained + is_gyro_slow * _SLOW_SHARE * fit.unexplained
+    if is_square and angles.min() > explained:
+        alignment.undetermined.append("exact mounting rotation")
     alignment.rotation = right_angles[int(angles.argmin())] if is_square else fit.rotation
     if alignment.rotation.magnitude() > 1e-9:
         angle = math.degrees(alignment.rotation.magnitude())
@@ -261,7 +275,7 @@ def _take_lever(alignment: Alignment, placement: Placement, options: ReferenceOp
     is_known = placement.lever_sigmas < _VAGUE_LEVER
     if vague := [axis for axis, known in zip("xyz", is_known) if not known]:
         alignment.undetermined.append("lever arm" + (f" along {' and '.join(vague)}" if is_known.any() else ""))
-    if (abs(placement.lever) > _LEVER_WITHIN + 2 * placement.lever_sigmas).any():
+    if (abs(placement.lever) > _LEVER_WITHIN + _LEVER_SIGMAS * placement.lever_sigmas).any():
         alignment.lever = placement.lever
         alignment.found.append(f"its origin is at {_numbers(placement.lever, '.3f')} m on {alignment.link}")
 

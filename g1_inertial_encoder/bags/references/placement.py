@@ -30,7 +30,7 @@ _MOST_TRIPLES, FEWEST_TRIPLES = 3000, 10
 _LEVER, _BIAS, _GRAVITY = slice(0, 3), slice(3, 6), slice(6, 9)
 _PRIOR_SIGMAS = np.repeat([0.3, 0.2, 1e3], 3)  # m, m/s² and m/s²
 _LEAST_NOISE, _OUTLIER = 0.002, 4.0  # m/s; times the misfit that most triples stay under
-_LASTING = 0.5  # the share of the aliasing that repeats with each step, and so does not average out
+_LASTING = 0.7  # the share of the aliasing that repeats with each step, and so does not average out
 
 
 class Placement(NamedTuple):
@@ -62,7 +62,9 @@ class Pushes:
         rows = rows[:: len(rows) // _MOST_TRIPLES + 1]
         self.poses = poses[np.concatenate([earlier[rows], rows, later[rows]])]
         self._spans, self._sensed = spans[:, rows], sensed
-        self._redundancy = max(1.0, len(rows) * 2 * _SPAN / max(np.ptp(stamp[rows]), _SPAN)) if len(rows) else 1.0
+        # How many triples overlap one. Gaps bunch them up, so the whole duration does not tell.
+        neighbours = stamp[rows].searchsorted(stamp[rows] + _SPAN) - stamp[rows].searchsorted(stamp[rows] - _SPAN)
+        self._redundancy = max(1.0, float(neighbours.mean())) if len(rows) else 1.0
 
     def __len__(self) -> int:
         return self._spans.shape[1]
@@ -109,7 +111,7 @@ class Pushes:
         up_sigma = math.sqrt(np.linalg.eigvalsh(across @ covariance[_GRAVITY, _GRAVITY] @ across)[-1]) / GRAVITY
         up_sigma = math.hypot(up_sigma, _LASTING * aliasing / (GRAVITY * _SPAN))
         mimicked = min(attitude_noise, 1.0) ** 2 * GRAVITY * _SPAN**2 / 2
-        lever_sigmas = np.hypot(sigmas[_LEVER], mimicked)
+        lever_sigmas = np.hypot(sigmas[_LEVER], math.hypot(mimicked, aliasing * _SPAN))
         return Placement(values[_LEVER], lever_sigmas, up, up_sigma, math.sqrt(misfit**2 - aliasing**2))
 
     def _weight(self, cause: np.ndarray, effect: np.ndarray) -> tuple[float, float]:
