@@ -11,6 +11,7 @@ _GOOD_AVE, _POOR_AVE = 0.05, 0.12  # m/s
 _GOOD_DRIFT, _POOR_DRIFT, _END_WITHIN = 0.05, 0.12, 0.15  # of the distance; m that do not count
 _MANY_LOST, _POOR_COVERAGE, _HALF_COVERAGE = 0.01, 85.0, 50.0  # of the samples; %
 _LEAST_MOVING = 4  # s, before which few mistakes of the wiring are found
+_UNSEEN_SPEED = 1.0  # m/s that it may have walked at while it said that it was lost
 _FAR_OFFSET = 1.0  # s
 _GRADES = "good", "fair", "bad"
 
@@ -50,7 +51,8 @@ def _doubts(summary: Mapping[str, Any]) -> Iterator[Verdict]:
 
 def _against_reference(summary: Mapping[str, Any]) -> Verdict:
     """The velocity is on the robot's own axes, so it can agree while the path goes elsewhere."""
-    drift = (summary["end_error"] - _END_WITHIN) / max(summary["distance"], LEAST_DISTANCE)
+    unseen = _UNSEEN_SPEED * summary["status"]["lost"] * summary["timing"]["duration"]
+    drift = (summary["end_error"] - _END_WITHIN - unseen) / max(summary["distance"], LEAST_DISTANCE)
     if summary["ave"] <= _GOOD_AVE and drift <= _GOOD_DRIFT and summary["coverage"] >= _HALF_COVERAGE:
         return Verdict("good", "It works: the estimate agrees well with the reference.")
     offset = summary["reference"]["offset"]

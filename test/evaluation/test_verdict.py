@@ -2,9 +2,15 @@ import pytest
 
 from g1_inertial_encoder.evaluation.verdict import verdict_of
 
-UNSCORED = {"fault": "", "status": {"ok": 0.98, "initialising": 0.02}, "reasons": {}, "motion": {"moving": 20}}
+UNSCORED = {
+    "fault": "",
+    "status": {"ok": 0.98, "initialising": 0.02, "lost": 0},
+    "reasons": {},
+    "motion": {"moving": 20},
+}
+UNSCORED["timing"] = {"duration": 20}
 SCORED = {**UNSCORED, "ave": 0.02, "end_error": 0.1, "distance": 12, "coverage": 93, "reference": {"offset": 0.0}}
-OFTEN_DEGRADED = {"status": {"ok": 0.7, "initialising": 0.02}, "reasons": {"a foot slips": 0.28}}
+OFTEN_DEGRADED = {"status": {"ok": 0.7, "initialising": 0.02, "lost": 0}, "reasons": {"a foot slips": 0.28}}
 
 
 @pytest.mark.parametrize(
@@ -16,6 +22,7 @@ OFTEN_DEGRADED = {"status": {"ok": 0.7, "initialising": 0.02}, "reasons": {"a fo
         ({"coverage": 28}, "fair", "less well"),
         ({"end_error": 2.1}, "bad", "disagree"),
         ({"end_error": 2.1, "reference": {"offset": -38.0}}, "bad", "-38 s to fit, so check that it is of this run"),
+        ({"end_error": 2.1, "status": {"ok": 0.9, "initialising": 0.02, "lost": 0.08}}, "good", "agrees well"),
         (OFTEN_DEGRADED, "fair", "a foot slips"),
         ({**OFTEN_DEGRADED, "ave": 0.3}, "bad", "disagree"),
     ],
