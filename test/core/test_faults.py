@@ -1,6 +1,7 @@
 """Each kind of wrong wiring is named, and gives no confident wrong velocity."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,10 +13,13 @@ from squats import BODY
 
 from g1_inertial_encoder.core.body.g1 import G1_JOINTS
 from g1_inertial_encoder.core.estimator import Estimator
+from g1_inertial_encoder.core.health.inspector import BAD_QUATERNION
+from g1_inertial_encoder.core.health.timing import Timing
 from g1_inertial_encoder.core.states import States, Status
 
 WALK = gait(18, start=2, stop=13, twist=0.15)  # it stands, walks and stands
 ISAAC = [0, 6, 12, 1, 7, 13, 2, 8, 14, 3, 9, 15, 22, 4, 10, 16, 23, 5, 11, 17, 24, 18, 25, 19, 26, 20, 27, 21, 28]
+OTHER_LEG = [*range(6, 12), *range(6), *range(12, 23)]
 SLOTS = [G1_JOINTS.index(name) for name in BODY.joint_names]
 
 
@@ -69,6 +73,14 @@ def frozen(name, which=slice(None)):
     return spoil
 
 
+def offset(degrees):
+    def spoil(samples):
+        for part, angle in degrees.items():
+            samples.joints[:, columns(part)] += np.radians(angle)
+
+    return spoil
+
+
 def gravity_alone(_, samples):
     return WALK.truth(samples.time).attitude.inv().apply([0, 0, 9.81])
 
@@ -82,6 +94,15 @@ FAULTS = {
     "hip pitch joints' zeros": changed(
         "joints", lambda joints, _: joints + np.isin(range(23), [0, 6]) * np.radians(10)
     ),
+    "knee joints' zeros": offset({"knee": 12}),
+    "left sole is tilted against the other; check that leg's zeros, first the knee": offset({"left_knee": 10}),
+    "right sole is tilted against the other; check that leg's zeros, first the hip": offset({"right_hip_pitch": -10}),
+    "not a policy's default pose": offset({"hip_pitch": 18, "knee": -38, "ankle_pitch": 20}),
+    "the legs' torques pull": changed("torque", lambda torque, _: -torque),
+    "the left leg's torques pull": changed("torque", lambda torque, _: torque * np.where(np.arange(23) < 6, -1, 1)),
+    "left and right are exchanged": changed("torque", lambda torque, _: torque[:, OTHER_LEG]),
+    "left and right legs' joints are exchanged": reordered(OTHER_LEG[:12]),
+    "as one in °/s does": changed("gyro", lambda gyro, _: np.degrees(gyro)),
     "joints lag the IMU": changed("joints", lambda joints, _: np.r_[joints[[0] * 16], joints[:-16]]),
     "the IMU is upside down": imu_turned("x", 180),
     "the IMU is turned by about": imu_turned("z", 90),
@@ -138,6 +159,66 @@ def test_a_wrong_quaternion_is_blamed_and_ignored():
     states = during(estimator.update(samples), 12)
     assert (states.status == Status.OK).all() and WALK.velocity_errors(states).mean() < 0.02
     assert ["quaternion disagrees" in warning for warning in estimator.warnings] == [True]
+
+
+@pytest.mark.parametrize("order", [[3, 0, 1, 2], [1, 2, 3, 0], None], ids=["w first", "w last", "inverted"])
+def test_a_wrong_quaternion_is_never_taken_for_a_fault_of_another_part(order):
+    samples, faults = WALK.samples()[:2000], []
+    samples.orientation = samples.orientation[:, order] if order else samples.orientation * [-1, -1, -1, 1]
+    estimator = Estimator(BODY, on_token=lambda _: faults.append(estimator.fault))
+    for row in range(0, len(samples), 100):
+        states = estimator.update(samples[row : row + 100])
+    assert not any(faults) and states.status[-1] == Status.OK and estimator.warnings == [BAD_QUATERNION]
+
+
+def test_a_gyro_with_one_reversed_axis_is_not_taken_for_a_wrong_quaternion():
+    samples, estimator = WALK.samples(), Estimator(BODY)
+    samples.gyro[:, 2] *= -1
+    assert (during(estimator.update(samples), 5).status > Status.OK).all()
+    assert ["gyro's axes" in warning for warning in estimator.warnings] == [True]
+
+
+def test_a_gyro_in_degrees_is_named_without_a_quaternion():
+    samples = WALK.samples(orientation=False)[:1200]
+    samples.gyro = np.degrees(samples.gyro)
+    assert "°/s" in estimate(samples).reason[-1]
+
+
+def test_a_sign_is_tried_again_when_its_joint_first_moves():
+    straight, turning = gait(10, turn_rate=0.0).samples(), WALK.samples()
+    turning.time, turning.stamp = turning.time + 11, turning.stamp + 11
+    estimator = Estimator(BODY)
+    for samples in (straight, turning):
+        assert not estimator.fault
+        flipped("left_hip_yaw")(samples)
+        estimator.update(samples)
+    assert "the sign of the left hip yaw joint" in estimator.fault
+
+
+def test_leaning_on_the_heels_on_a_slope_is_no_wrong_zero():
+    """The readings of wrong hip zeros, but the ankles' torques show that the body does lean."""
+    samples = gait(3, start=9).samples()
+    offset({"hip_pitch": -9})(samples)
+    assert "hip pitch" in estimate(samples).reason[-1]
+    samples.torque[:, columns("ankle_pitch")] = -10
+    assert estimate(samples).status[-1] == Status.OK
+
+
+@pytest.mark.parametrize("rate", [50, 100])
+@pytest.mark.parametrize(("lag", "finding"), [(0, ""), (-0.02, ""), (0.04, "joints lag"), (-0.06, "IMU lags")])
+def test_the_footfalls_tell_a_delay(rate, lag, finding):
+    rng, time, timing = np.random.default_rng(0), np.arange(0, 10, 1 / rate), Timing()
+    footfalls = np.arange(0, 10, 0.4) + rng.uniform(0, 0.1, 25)
+
+    def jolts(time):
+        return np.exp(-(((time[:, None] - footfalls) / 0.02) ** 2)).sum(axis=1)[:, None, None]
+
+    integrals = rng.normal(jolts(time).cumsum(axis=0) / rate, 1e-4, (len(time), 3, 4))
+    feet = rng.normal(jolts(time - lag).cumsum(axis=0).cumsum(axis=0) / rate**2, 1e-6, (len(time), 3, 8))
+    for start in np.arange(0, 9.8, 0.125):
+        rows = slice(*time.searchsorted([start, start + 0.14]))
+        timing.look(SimpleNamespace(time=time[rows], integrals=integrals[rows], feet=feet[rows]), is_moving=True)
+    assert finding in timing.finding and bool(finding) == bool(timing.finding)
 
 
 def test_a_fault_that_begins_and_ends_during_a_walk_is_followed():

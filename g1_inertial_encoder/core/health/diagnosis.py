@@ -19,10 +19,15 @@ _WINDOW_SECONDS, _LONGEST_WINDOW = 1.75, 5.0  # s of motion without gaps; s with
 _FEWEST_ROWS = 30
 _TOKENS_TO_THINK = 2  # until a window's result is due
 _ROUTINE_SEARCHES = (1, 4)  # the windows in which every suspicion is tried though nothing is amiss
+# A joint's sign shows only as far as the joint moves. So it is tried again whenever it goes further than it has yet.
+_LEAST_TRAVEL, _FURTHER = 0.12, 1.2  # rad in a window; times
+_LEAST_ANKLE_TRAVEL = 0.3  # rad of a leg's last joint, as a sole that rolls onto its edge looks like a wrong sign
 _LONGEST_PATIENCE = 32  # windows between two searches that something amiss calls for
 
 # A suspicion's score sums its gains: the misfit that it saves, less what chance saves among restless feet.
 _BY_CHANCE, _BY_CHANCE_PER_MISFIT, _BY_CHANCE_OFF_THE_GROUND = 0.1, 0.015, 0.1
+_BY_CHANCE_IN_YAW = 0.005  # per misfit. Restless feet rock, but hardly spin.
+_UPRIGHT_AXIS = 0.8  # the cosine between a yaw joint's axis and the body's
 _LARGEST_GAIN = 2.0
 _LOWEST_SCORE, _WATCHED, _DOUBTED, _CONVICTED, _HIGHEST_SCORE = -4.0, -0.3, 0.3, 1.6, 3.0
 _OFF_THE_GROUND = 1.3  # Evidence.unexplained, beyond which nothing is gained
@@ -39,6 +44,10 @@ class Diagnosis:
     def __init__(self, body: Body) -> None:
         self._body, self._suspicions = body, suspicions(body)
         self._scores = np.zeros(len(self._suspicions))
+        self._next_travels = np.full(len(body.joint_names), _LEAST_TRAVEL)
+        self._next_travels[body.joint_kinds[-1]] = _LEAST_ANKLE_TRAVEL
+        axes = body.joint_screws(np.zeros((1, len(body.joint_names))))[0, 1]
+        self._yaw_joints = {*np.flatnonzero(abs(body.upright_axes[:, 2] @ axes) > _UPRIGHT_AXIS).tolist()}
         self.finding = ""
         self.windows = 0  # of motion so far
         self.is_clear = False  # whether a search has been made, and nothing is in doubt
@@ -67,14 +76,25 @@ class Diagnosis:
 
     def _choose(self, is_puzzling: bool) -> list[int]:
         """A search tries every suspicion. It is costly, so most windows try only those that have not been refuted."""
+        travels = np.ptp(np.concatenate([piece.joints for piece in self._pieces]), axis=0)
         if is_puzzling and self.windows >= self._searched_at + self._patience:
             self._patience = min(2 * self._patience, _LONGEST_PATIENCE)
             self._scores = np.maximum(self._scores, 0.25 * self._scores)  # the wiring may have changed since
         elif self.windows not in _ROUTINE_SEARCHES:
             self._patience = self._patience if is_puzzling else max(self._patience - 1, 2)
+            self._reopen_signs(travels)
             return np.flatnonzero(self._scores > _WATCHED).tolist()  # type: ignore[no-any-return]
         self._searched_at = self.windows
+        self._next_travels = np.maximum(self._next_travels, _FURTHER * travels)
         return list(range(len(self._scores)))
+
+    def _reopen_signs(self, travels: np.ndarray) -> None:
+        """Those of the joints that go further in this window than in those which cleared them."""
+        further = {*np.flatnonzero(travels > self._next_travels).tolist()} & {*self._body.leg_joints}
+        self._next_travels[list(further)] *= _FURTHER
+        for index, suspicion in enumerate(self._suspicions):
+            if not further.isdisjoint(suspicion.flipped):
+                self._scores[index] = max(self._scores[index], 0.0)
 
     def _examine(
         self, pieces: list[Frames], chosen: list[int], gyro_bias: np.ndarray, pace: float | None
@@ -89,13 +109,15 @@ class Diagnosis:
 
     def _try(self, suspicion: Suspicion, evidence: Evidence, misfit: float) -> Staged[Trial]:
         yield
-        mistake = suspicion(evidence)
+        mistake = suspicion.undo(evidence)
         if not mistake or beyond_limits(self._body, mistake.undone.joints):
             return Trial(2 * _WATCHED, "")
         yield
         undone = mistake.undone
         saving = misfit - (yield from undone.misfit_in_stages())
-        by_chance = _BY_CHANCE + _BY_CHANCE_PER_MISFIT * undone.resting_cost**2
+        is_of_yaw = suspicion.flipped and self._yaw_joints.issuperset(suspicion.flipped)
+        is_telling = is_of_yaw and np.ptp(evidence.joints[:, suspicion.flipped], axis=0).min() > _LEAST_TRAVEL
+        by_chance = _BY_CHANCE + (_BY_CHANCE_IN_YAW if is_telling else _BY_CHANCE_PER_MISFIT) * undone.resting_cost**2
         gain = saving - by_chance - _BY_CHANCE_OFF_THE_GROUND * undone.unexplained**2
         return Trial(gain if undone.unexplained < _OFF_THE_GROUND else min(gain, -_BY_CHANCE), mistake.reason)
 

@@ -9,15 +9,18 @@ from g1_inertial_encoder.core.encoder.frames import FEET_POSITIONS, LONE_STEP
 from g1_inertial_encoder.core.encoder.reader import ReadToken
 from g1_inertial_encoder.core.encoder.stance import Frames
 from g1_inertial_encoder.core.encoder.tokenizer import Token
+from g1_inertial_encoder.core.health.bearing import Bearing
 from g1_inertial_encoder.core.health.diagnosis import Diagnosis
 from g1_inertial_encoder.core.health.freezes import Freezes
-from g1_inertial_encoder.core.health.imu_checks import Accelerometer, GyroAndQuaternion
+from g1_inertial_encoder.core.health.imu_checks import Accelerometer, GyroAndQuaternion, GyroUnits
 from g1_inertial_encoder.core.health.lever import Lever
 from g1_inertial_encoder.core.health.posture import Posture
+from g1_inertial_encoder.core.health.timing import Timing
 
 _MOVING = 0.01  # m that a foot goes against the IMU in one token
 _PATIENT_WINDOWS = 3
 _TOKENS_TO_CLEAR = 16  # of motion without the symptom; a pause hides most symptoms, and so proves nothing
+_TOKENS_TO_SETTLE = 48  # of motion, in which the legs may tell whether the gyro or the quaternion is wrong
 BAD_QUATERNION = "the IMU's quaternion disagrees with the gyro and the legs, and is ignored; check its order"
 
 
@@ -26,10 +29,16 @@ class Inspector:
 
     def __init__(self, body: Body) -> None:
         self.freezes, self.diagnosis, self.lever = Freezes(body), Diagnosis(body), Lever(body)
-        self.posture, self._accelerometer, self._turns = Posture(body), Accelerometer(), GyroAndQuaternion()
+        self.posture, self._accelerometer, self._turns = (
+            Posture(body),
+            Accelerometer(),
+            GyroAndQuaternion(body.upright_axes[:, 2]),
+        )
+        self._bearing, self._timing, self._gyro_units = Bearing(body), Timing(), GyroUnits()
         self.finding, self.is_moving = "", False
         self._symptom, self._tokens_to_clear = "", 0
-        self._disagreeing_from = 0  # the count of windows when the gyro and the quaternion last agreed
+        self.dispute = ""  # a symptom that is no finding yet, as it may prove to be a harmless one of the quaternion
+        self._disputed_tokens = 0
 
     @property
     def trusts_quaternion(self) -> bool:
@@ -37,9 +46,8 @@ class Inspector:
 
     @property
     def blames_quaternion(self) -> bool:
-        """If they disagree and the legs find no fault with the gyro."""
-        diagnosis = self.diagnosis
-        return self._turns.differ_in_axes and diagnosis.is_clear and diagnosis.windows >= self._disagreeing_from + 2
+        """If it disagrees with the gyro, and the legs side with the gyro."""
+        return self._turns.legs_blame_quaternion
 
     @property
     def is_proven(self) -> bool:
@@ -54,21 +62,32 @@ class Inspector:
         """`frames` are the token's. `is_amiss` says that the filter has doubts of its own."""
         frozen = self.freezes.look(frames)
         if frozen:
-            self.finding = frozen
+            self.finding, self.dispute = frozen, ""
             return
         feet = frames.feet[:, :, FEET_POSITIONS]
         self.is_moving = abs(feet - feet[0]).max() > _MOVING
         self._turns.look(frames, gyro_bias)
-        if not self._turns.disagree:
-            self._disagreeing_from = self.diagnosis.windows
 
-        turns_differ = "" if self.blames_quaternion else self._turns.symptom
-        symptom = self._accelerometer.look(frames) or self.posture.look(token, frames, up) or turns_differ
+        turns_differ, pace = ("", None) if self.blames_quaternion else (self._turns.symptom, self._turns.ratio)
+        self._disputed_tokens = (self._disputed_tokens + self.is_moving) * self._turns.differ_in_axes
+        is_open = self._turns.differ_in_axes and not self._turns.legs_blame_gyro
+        self.dispute = turns_differ if is_open and self._disputed_tokens < _TOKENS_TO_SETTLE else ""
+        self._gyro_units.look(frames, self.is_moving, pace)
+        self._timing.look(frames, self.is_moving)
+        symptom = (
+            self._accelerometer.look(frames)
+            or self.posture.look(token, frames, up, self._accelerometer.confirms(up))
+            or ("" if self.dispute else turns_differ)
+            or self._bearing.look(frames, up)
+            or self._timing.finding
+        )
         self._tokens_to_clear = _TOKENS_TO_CLEAR if symptom else self._tokens_to_clear - self.is_moving
         self._symptom = (self._symptom or symptom) if self._tokens_to_clear > 0 else ""
 
-        self.diagnosis.look(frames, self.is_moving, is_amiss or bool(self._symptom), gyro_bias, self._turns.ratio)
-        self.finding = self.diagnosis.finding or self._symptom or self.lever.finding
+        self.diagnosis.look(frames, self.is_moving, is_amiss or bool(self._symptom or self.dispute), gyro_bias, pace)
+        # The diagnosis takes the gyro for right wherever a joint's sign explains as much.
+        of_gyro = self._gyro_units.finding or self._turns.gyro_has_wrong_axes * turns_differ
+        self.finding = of_gyro or self.diagnosis.finding or self._symptom or self.lever.finding
 
     def look_at_innovation(self, read: ReadToken, innovation: np.ndarray) -> None:
         """Of a token's velocity. Another fault would mislead this check, as would a slow stream, or no torques."""

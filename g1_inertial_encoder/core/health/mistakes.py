@@ -22,6 +22,7 @@ from g1_inertial_encoder.core.strapdown import GRAVITY
 _LEAST_TURN, _LEAST_RESCALING = math.radians(12), 0.08
 _UPSIDE_DOWN = -0.7  # the cosine between the IMU's up and the body's
 _PACES, _WELL_EXPLAINED = (None, 0.5, 0.7, 1.4, 2.0, 4.0, 10.0), 0.5
+SLOWEST_PACE = 0.05  # of any simulator; a gyro in °/s looks like one of 0.017
 _BEYOND_LIMITS = 0.15  # rad; a wrong zero or a soft stop explains less
 _SHIFTS = (0.04, 0.08, 0.14, 0.24)  # s between the joints and the IMU
 _AXIS_ORDERS = np.array(
@@ -46,6 +47,8 @@ _OTHER_ORDERS = {
     "the ankle's pitch and roll joints are exchanged; check the joints' order": (0, 1, 2, 3, 5, 4),
 }
 _TORSO_IMU = "imu_in_torso"
+LEGS_EXCHANGED = "the left and right legs' joints are exchanged; check the joints' order"
+GYRO_IN_DEGREES = "the gyro reads far too much, as one in °/s does; it must give rad/s"
 
 
 class Mistake(NamedTuple):
@@ -53,16 +56,24 @@ class Mistake(NamedTuple):
     undone: Evidence
 
 
-Suspicion = Callable[[Evidence], "Mistake | None"]
+_Undoing = Callable[[Evidence], "Mistake | None"]
+
+
+class Suspicion(NamedTuple):
+    undo: _Undoing  # gives the mistake of its kind that fits best, unless that is none
+    flipped: tuple[int, ...] = ()  # the joints, if it is about their signs
 
 
 def suspicions(body: Body) -> list[Suspicion]:
-    """Each gives the mistake of its kind that fits some evidence best, or None if that would be no mistake."""
-    joints = [partial(_other_joints, body, *change) for change in _joint_changes(body)]
+    joints = [
+        Suspicion(partial(_other_joints, body, reason, columns, signs), tuple(np.flatnonzero(signs < 0).tolist()))
+        for reason, columns, signs in _joint_changes(body)
+    ]
     delays = [partial(_late_joints, body, sign * shift) for shift in _SHIFTS for sign in (1, -1)]
-    imu: list[Suspicion] = [_mounting, _gyro_axes, _accel_axes, _gyro_scale]
-    paces = [partial(_time_scale, pace) for pace in _PACES]
-    return [*imu, *paces, partial(_torso_imu, body), partial(_imu_at_origin, body), *joints, *delays]
+    imu: list[_Undoing] = [_mounting, _gyro_axes, _accel_axes, _gyro_scale]
+    paces: list[_Undoing] = [partial(_time_scale, pace) for pace in _PACES]
+    places: list[_Undoing] = [partial(_torso_imu, body), partial(_imu_at_origin, body)]
+    return [*map(Suspicion, [*imu, *paces, *places]), *joints, *map(Suspicion, delays)]
 
 
 def beyond_limits(body: Body, joints: np.ndarray) -> list[int]:
@@ -99,7 +110,7 @@ def _joint_changes(body: Body) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     exchanged = same.copy()
     for kind in body.joint_kinds:
         exchanged[kind] = kind[::-1]
-    yield "the left and right legs' joints are exchanged; check the joints' order", exchanged, plus
+    yield LEGS_EXCHANGED, exchanged, plus
 
     legs = g1_leg_columns(body.joint_names)
     for reason, slots in _OTHER_ORDERS.items() if legs else ():
@@ -117,9 +128,12 @@ def _other_joints(body: Body, reason: str, columns: np.ndarray, signs: np.ndarra
 
 def _late_joints(body: Body, shift: float, evidence: Evidence) -> Mistake:
     joints = np.transpose([np.interp(evidence.time + shift, evidence.time, angles) for angles in evidence.joints.T])
-    late = "joints lag the IMU" if shift > 0 else "IMU lags the joints"
-    reason = f"the {late} by about {1000 * abs(shift):.0f} ms; stamp both from one clock, when they are measured"
-    return Mistake(reason, replace(evidence, feet=body.feet_poses(joints)))
+    return Mistake(delay_reason(shift), replace(evidence, feet=body.feet_poses(joints)))
+
+
+def delay_reason(lag: float) -> str:
+    late = "joints lag the IMU" if lag > 0 else "IMU lags the joints"
+    return f"the {late} by about {1000 * abs(lag):.0f} ms; stamp both from one clock, when they are measured"
 
 
 def _mounting(evidence: Evidence) -> Mistake | None:
@@ -152,6 +166,7 @@ def _gyro_scale(evidence: Evidence) -> Mistake | None:
     if not evidence.pace or abs(math.log(evidence.pace)) < _LEAST_RESCALING:
         return None
     reason = f"the gyro reads about {1 / evidence.pace:.2g} times too much; check its scale, which must be rad/s"
+    reason = GYRO_IN_DEGREES if evidence.pace < SLOWEST_PACE else reason
     return Mistake(reason, replace(evidence, turns=evidence.pace * evidence.turns))
 
 
@@ -161,12 +176,13 @@ def _time_scale(guess: float | None, evidence: Evidence) -> Mistake | None:
     The IMU's quaternion tells the pace. Without one, a few guesses are tried.
     """
     pace = evidence.pace or guess
-    if not pace or (guess and evidence.pace) or abs(math.log(pace)) < _LEAST_RESCALING:
+    if not pace or pace < SLOWEST_PACE or (guess and evidence.pace) or abs(math.log(pace)) < _LEAST_RESCALING:
         return None
     undone = replace(evidence, turns=pace * evidence.turns, pushes=pace**2 * evidence.pushes)
     if guess and undone.unexplained > _WELL_EXPLAINED:  # a small pace also helps by shrinking the IMU's noise
         return None
-    reason = f"the data runs at about {pace:.1f} of real time by its clock; stamp it with the simulator's own time"
+    about = f"{pace:.1f}" if pace > 0.1 else f"{pace:.2f}"
+    reason = f"the data runs at about {about} of real time by its clock; stamp it with the simulator's own time"
     return Mistake(reason, undone)
 
 

@@ -77,8 +77,8 @@ class Monitor:
             self.complain(_TOO_SLOW)
         if self.is_off_feet:
             self.complain(_OFF_FEET)
-        if inspector.finding:
-            self.complain(inspector.finding)
+        if inspector.finding or inspector.dispute:
+            self.complain(inspector.finding or inspector.dispute)
         if inspector.freezes.of_imu or self._unsure > _UNSURE_UNTIL_LOST:
             self.complain(self.reason or _NOTHING_RESTS, Status.LOST)
 
@@ -91,7 +91,7 @@ class Monitor:
         posture = inspector.posture
         return math.hypot(
             self.consistency.inflation,
-            _FAULT_SIGMA * bool(inspector.finding),
+            _FAULT_SIGMA * bool(inspector.finding or inspector.dispute),
             _UNLOADED_SIGMA * self.is_off_feet,
             _UNPROVEN_SIGMA * (inspector.is_moving and not inspector.is_proven),
             _LEANING_SHARE * posture.doubted_angle * speed,
