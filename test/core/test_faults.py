@@ -14,6 +14,7 @@ from squats import BODY
 from g1_inertial_encoder.core.body.g1 import G1_JOINTS
 from g1_inertial_encoder.core.estimator import Estimator
 from g1_inertial_encoder.core.health.inspector import BAD_QUATERNION
+from g1_inertial_encoder.core.health.monitor import Monitor
 from g1_inertial_encoder.core.health.timing import Timing
 from g1_inertial_encoder.core.states import States, Status
 
@@ -184,7 +185,8 @@ def test_a_gyro_in_degrees_is_named_without_a_quaternion():
     assert "°/s" in estimate(samples).reason[-1]
 
 
-def test_a_sign_is_tried_again_when_its_joint_first_moves():
+def test_a_sign_is_tried_again_when_its_joint_first_moves(monkeypatch):
+    monkeypatch.setattr(Monitor, "has_doubts", False)  # which would call for a search, but a gentle turn gives none
     straight, turning = gait(10, turn_rate=0.0).samples(), WALK.samples()
     turning.time, turning.stamp = turning.time + 11, turning.stamp + 11
     estimator = Estimator(BODY)

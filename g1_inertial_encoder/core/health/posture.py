@@ -40,6 +40,7 @@ _LEAST_UNBORNE = 0.3  # of the soles' tilt: the lean that is left when the ankle
 # Of one leg against the other. A few tokens count from each footfall, so that uneven ground averages out.
 _LEG_MEMORY, _FEWEST_LEG_TOKENS, _TOKENS_PER_FOOTFALL = 32, 12, 2
 _LEGS_APART, _LEGS_ALIKE = math.radians(7), math.radians(4.5)
+_LEVEL_SOLE = math.radians(3)  # within which the other leg vouches for the floor and the gait
 _MOST_SCATTER = math.radians(2)  # of a sole's tilts. Some gaits stand on an edge, but not alike at each step.
 # A wrong zero tilts the sole by its whole angle, and the body by less the lower the joint is.
 _SOUND_LEAN = math.radians(2)  # forwards
@@ -140,7 +141,8 @@ class Posture:
         else:
             is_steady = min(self._leg_tokens) >= _FEWEST_LEG_TOKENS and max(self._scatters) < _MOST_SCATTER
             # A sole that stands on its edge or its toe looks just like a wrong zero of a roll joint or an ankle.
-            self._legs_differ = is_steady and apart > _LEGS_APART and joint in ("hip pitch", "knee")
+            is_alone = abs(pitch) > _LEGS_APART and math.hypot(*self._leg_tilts[1 - leg, 0]) < _LEVEL_SOLE
+            self._legs_differ = is_steady and is_alone and apart > _LEGS_APART and joint in ("hip pitch", "knee")
         if self._legs_differ or (self._leans and apart > _LEGS_ALIKE):
             side = ("left", "right")[leg]
             return f"the {side} sole is tilted against the other; check that leg's zeros, first the {joint} joint's"
