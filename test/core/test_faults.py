@@ -13,8 +13,8 @@ from squats import BODY
 
 from g1_inertial_encoder.core.body.g1 import G1_JOINTS
 from g1_inertial_encoder.core.estimator import Estimator
+from g1_inertial_encoder.core.health.diagnosis import Diagnosis
 from g1_inertial_encoder.core.health.inspector import BAD_QUATERNION
-from g1_inertial_encoder.core.health.monitor import Monitor
 from g1_inertial_encoder.core.health.timing import Timing
 from g1_inertial_encoder.core.states import States, Status
 
@@ -186,10 +186,12 @@ def test_a_gyro_in_degrees_is_named_without_a_quaternion():
 
 
 def test_a_sign_is_tried_again_when_its_joint_first_moves(monkeypatch):
-    monkeypatch.setattr(Monitor, "has_doubts", False)  # which would call for a search, but a gentle turn gives none
+    choose = Diagnosis._choose  # a symptom would call for a search, but a gentle turn gives none
+    monkeypatch.setattr(Diagnosis, "_choose", lambda diagnosis, is_puzzling: choose(diagnosis, False))
     straight, turning = gait(10, turn_rate=0.0).samples(), WALK.samples()
     turning.time, turning.stamp = turning.time + 11, turning.stamp + 11
     estimator = Estimator(BODY)
+    straight.joints[:, columns("left_hip_yaw")] *= 1e-3  # so that its sign makes no difference
     for samples in (straight, turning):
         assert not estimator.fault
         flipped("left_hip_yaw")(samples)
@@ -204,6 +206,15 @@ def test_leaning_on_the_heels_on_a_slope_is_no_wrong_zero():
     assert "hip pitch" in estimate(samples).reason[-1]
     samples.torque[:, columns("ankle_pitch")] = -10
     assert estimate(samples).status[-1] == Status.OK
+
+
+def test_a_joint_that_is_beyond_its_limit_for_a_moment_is_no_fault():
+    samples, faults = WALK.samples()[:1200], []
+    samples.joints[800:820, columns("right_ankle_pitch")] = -1.1
+    estimator = Estimator(BODY, on_token=lambda _: faults.append(estimator.fault))
+    for row in range(0, len(samples), 25):
+        estimator.update(samples[row : row + 25])
+    assert not any("limits" in fault for fault in faults)
 
 
 @pytest.mark.parametrize("rate", [50, 100])

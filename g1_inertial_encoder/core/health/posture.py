@@ -34,7 +34,8 @@ _STILL_RATE, _FLAT_FRAMES = 0.2, 3  # rad/s of a sole that lies flat; frames of 
 _LEAST_TILT, _MOST_TILT = math.radians(6.5), math.radians(50)  # of the soles; ordinary zeros and flex give up to 5°
 _USUAL_LEAN, _LEAST_LEAN, _LEAST_SHARE = math.radians(3), math.radians(4.5), 0.45  # of the body; of the soles' tilt
 _MEMORY, _FEWEST_TOKENS = 16, 3  # tokens
-_FALLEN = math.cos(math.radians(45))  # of the pelvis's tilt
+# A fall or a shove can force a joint beyond its limits.
+_FALLEN, _FORCED_TOKENS = math.cos(math.radians(45)), 2  # of the pelvis's tilt; among recent tokens
 _ANKLE_PITCHES = slice(4, None, 6)  # among a G1's leg joints
 _LEAST_UNBORNE = 0.3  # of the soles' tilt: the lean that is left when the ankles' torques tell where the soles bear
 # Of one leg against the other. A few tokens count from each footfall, so that uneven ground averages out.
@@ -56,6 +57,7 @@ class Posture:
         self._mass_shares = masses / masses.sum()
         self._tilts = np.zeros((2, 2))  # rad forwards and to the left: of the loaded soles, and of the body above them
         self._tokens = self._overhead_tokens = 0
+        self._beyond_tokens = 0.0
         self._ankles = g1_leg_columns(body.joint_names)[_ANKLE_PITCHES]
         self._borne_lean = 0.0  # rad forwards, that the ankles' torques account for
         self._leg_tilts = np.zeros((len(FEET), 2, 2))  # as `_tilts`, for each leg
@@ -69,7 +71,9 @@ class Posture:
     def look(self, token: Token, frames: Frames, up: np.ndarray, up_is_sure: bool) -> str:
         """`up` is in the gyro frame. Gives what is wrong, or ""."""
         beyond = beyond_limits(self._body, frames.joints)
-        if beyond and abs(up @ frames.vectors[-1, :, BASE_AXES][:, _NORMAL]) > _FALLEN:  # a fall can force a joint
+        is_beyond = bool(beyond) and abs(up @ frames.vectors[-1, :, BASE_AXES][:, _NORMAL]) > _FALLEN
+        self._beyond_tokens += is_beyond - self._beyond_tokens / _MEMORY
+        if is_beyond and self._beyond_tokens > _FORCED_TOKENS:
             joint = joint_words(self._body, beyond[:1])
             return f"{joint} reads beyond its limits; check the joints' order, signs and zeros"
         sites = token.values[:, :, RELATIVE_POSITION].sum(axis=0) / len(token.values)
