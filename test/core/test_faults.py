@@ -14,6 +14,7 @@ from squats import BODY
 from g1_inertial_encoder.core.body.g1 import G1_JOINTS
 from g1_inertial_encoder.core.estimator import Estimator
 from g1_inertial_encoder.core.health.diagnosis import Diagnosis
+from g1_inertial_encoder.core.health.imu_checks import Accelerometer
 from g1_inertial_encoder.core.health.inspector import BAD_QUATERNION
 from g1_inertial_encoder.core.health.timing import Timing
 from g1_inertial_encoder.core.states import States, Status
@@ -258,3 +259,16 @@ def test_a_diagnosis_does_not_depend_on_the_blocks():
     states = States.join([estimator.update(samples[row : row + 2]) for row in range(0, len(samples), 2)])
     assert_same(replace(states, pose_covariance=0), replace(estimate(samples), pose_covariance=0))
     assert "turned" in states.reason[-1]
+
+
+@pytest.mark.parametrize(("afterwards", "is_blamed"), [(9.81, False), (1.0, True)])
+def test_a_fall_whose_impact_a_slow_link_missed_is_no_fault_of_the_accelerometer(afterwards, is_blamed):
+    class Token(SimpleNamespace):
+        def __len__(self):
+            return len(self.time)
+
+    accelerometer, findings = Accelerometer(), []
+    for force in [9.81] * 20 + [1.0] * 6 + [afterwards] * 20:
+        token = Token(time=0.02 * np.arange(7), force=np.tile([0, 0, force], (7, 1)), contact=np.zeros((7, 2)))
+        findings.append(accelerometer.look(token))
+    assert any(findings) == is_blamed

@@ -51,8 +51,9 @@ class Accelerometer:
         force = frames.force[1:].sum(axis=0) / (len(frames) - 1)
         self._tokens = min(self._tokens + 1, _WEIGHT_MEMORY)
         self._mean += (force - self._mean) / self._tokens
-        is_off = abs(math.hypot(*self._mean) / GRAVITY - 1) > _WEIGHT_WITHIN
-        self._off_tokens = is_off * (self._off_tokens + 1)
+        # A slow link can miss the impact that ends a fall, which leaves the mean off while the force is right again.
+        is_off, is_off_now = (abs(math.hypot(*each) / GRAVITY - 1) > _WEIGHT_WITHIN for each in (self._mean, force))
+        self._off_tokens = is_off * (self._off_tokens + is_off_now)
         if self._off_tokens >= _OFF_TOKENS:
             return "the accelerometer does not average to gravity; it must give m/s² on the IMU's axes, with gravity in"
 
