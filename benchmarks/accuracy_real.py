@@ -62,7 +62,11 @@ def g1(clone: Path, model: str | None) -> Iterator[list[str]]:
     turns = [math.degrees(abs((each.attitude[1] * each.attitude[0].inv()).as_rotvec()[2])) for each in marks]
     yield ["Unitree G1, stands for 3 minutes", "Shift, m", *(f"{shift[0]:.3f}" for shift in shifts)]
     yield ["", "Turn, °", *(f"{turn:.2f}" for turn in turns)]
-    yield ["The same, four small steps", "Way, m; its own odometry says 0.06", *(f"{shift[1]:.3f}" for shift in shifts)]
+    yield [
+        "The same, four small steps",
+        "Distance, m; its own odometry says 0.06",
+        *(f"{shift[1]:.3f}" for shift in shifts),
+    ]
 
 
 def icub(clone: Path, model: str | None) -> Iterator[list[str]]:
