@@ -97,7 +97,7 @@ class Pipeline:
             tokens[count] = yield from stream.read_token(more_follow=count < counts[-1], in_background=self._is_paced)
         frames = stream.read_frames(steps[-1].time)
         yield None
-        yield from self.fusion.follow(frames, [(step.time, tokens.get(step.token)) for step in steps])
+        yield from self.fusion.follow(frames, [(step, tokens.get(step.token)) for step in steps])
         if steps[-1].ends_epoch:
             stream.end_epoch(tokens[steps[-1].token], self.fusion.state.calibration)
 

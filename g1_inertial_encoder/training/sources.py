@@ -12,7 +12,6 @@ from tqdm import tqdm
 from g1_inertial_encoder.bags.recording import Recording, read_recording
 from g1_inertial_encoder.bags.references.options import ReferenceOptions
 from g1_inertial_encoder.core.body.kinematics import Body, load_body
-from g1_inertial_encoder.core.encoder.frames import LONE_STEP
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.core.estimator import Estimator
 from g1_inertial_encoder.core.filter.tuning import Tuning
@@ -30,7 +29,7 @@ _LONGEST_MEAN = 0.06  # s over which a reference's velocity may be a mean
 _OFF_FEET_SHARE = 0.15  # of the G1's walks are also hung, and as many laid down
 _BAG_SUFFIXES = (".mcap", ".db3", ".bag")
 # A take is to keep the least of its own joints' errors, so its calibration need not suit other gaits.
-_CLOSEST_FIT = Tuning(fast_step=LONE_STEP, calibration_evidence=np.inf)
+_CLOSEST_FIT = Tuning(ringing=np.inf, calibration_evidence=np.inf)
 
 
 def read_takes(

@@ -111,7 +111,7 @@ def assert_close(jacobian, differences, scales, share=0.02, floor=2e-6):
 
 def steps_of(frames):
     points, handovers = supports(frames, joint_signals(frames, causal=True), BODY, JOINT_ERRORS)
-    return increments(frames, handovers, TUNING), points
+    return increments(frames, handovers, np.zeros(len(frames) - 1, bool), TUNING), points
 
 
 def predicted(state, steps):

@@ -43,6 +43,7 @@ from g1_inertial_encoder.core.health.inspector import BAD_QUATERNION, Inspector
 from g1_inertial_encoder.core.health.monitor import Monitor
 from g1_inertial_encoder.core.levelling import Level
 from g1_inertial_encoder.core.rotations import to_matrix
+from g1_inertial_encoder.core.schedule import Step
 from g1_inertial_encoder.core.stages import Staged
 from g1_inertial_encoder.core.strapdown import quaternion_is_live
 
@@ -83,17 +84,18 @@ class Fusion:
         found = self.inspector.finding, BAD_QUATERNION * self.inspector.blames_quaternion
         return [warning for warning in (*found, CONTRADICTED * bool(is_contradicted)) if warning]
 
-    def follow(self, new_frames: Frames, stops: list[tuple[float, ReadToken | None]]) -> Iterator[Correction | None]:
-        """Step to each of these times, and take any token there. The frames reach from now to the last of them.
+    def follow(self, new_frames: Frames, stops: list[tuple[Step, ReadToken | None]]) -> Iterator[Correction | None]:
+        """Take each of these steps, and take any token there. The frames reach from now to the last of them.
 
         Gives the correction of each step, with pauses between.
         """
         frames = self._with(new_frames)
         first = at = len(frames) - len(new_frames)
-        motion, points = self._motion(new_frames) if len(new_frames) > 1 else (None, None)
+        motion, points = self._motion(new_frames, [step for step, _ in stops]) if len(new_frames) > 1 else (None, None)
         yield None
-        for time, token in stops:
-            stop, predicted, was_planted = int(frames.time.searchsorted(time)), self.state, self._planting.is_planted
+        for step, token in stops:
+            stop, self._is_slow = int(frames.time.searchsorted(step.time)), step.is_slow
+            predicted, was_planted = self.state, self._planting.is_planted
             if motion and points and stop > at:
                 predicted = yield from self._advance(
                     motion[at - first : stop - first], points[stop - first - 1], frames[stop]
@@ -148,8 +150,7 @@ class Fusion:
         coasting = coasting_variance(kalman.state, read, frames)
         measurement = encoder_reading(kalman.state, read, to_calibration, coasting, tuning)
         # Aliased ringing is in both the residual and the Jacobian to this delay, and would be learned as one.
-        is_slow = frames.sample_step.min() > tuning.fast_step
-        distance = self._update(measurement, tuning.outlier_gate, _ACCEL_DELAY if is_slow else None)
+        distance = self._update(measurement, tuning.outlier_gate, _ACCEL_DELAY if self._is_slow else None)
         if self.inspector.is_moving:
             self._tether.pull(kalman, TOKEN_SPAN)
         if not self._monitor.is_off_feet:
@@ -217,12 +218,14 @@ class Fusion:
     def _begin_stream(self, first: Frames) -> None:
         self._frames = first  # the recent ones
         self._signals: JointSignals | None = None
-        self._knows_quaternion_frame = False
+        self._knows_quaternion_frame = self._is_slow = False
 
-    def _motion(self, frames: Frames) -> tuple[Increments, Points]:
+    def _motion(self, frames: Frames, steps: list[Step]) -> tuple[Increments, Points]:
         self._signals = joint_signals(frames, self._signals, causal=True)
         points, handovers = supports(frames, self._signals, self._body, self._joint_errors)
-        return increments(frames, handovers, self._tuning), points
+        is_slow = np.zeros(len(frames), bool)
+        is_slow[frames.time.searchsorted([step.time for step in steps if step.is_slow])] = True
+        return increments(frames, handovers, is_slow[1:], self._tuning), points
 
     def _with(self, new_frames: Frames) -> Frames:
         """The recent frames, and then these, of which the first is the last of those."""
@@ -253,7 +256,7 @@ class Fusion:
 
         So it may not correct the alignment, nor in a slow stream the joints' delay.
         """
-        is_fast = frame.sample_step <= self._tuning.fast_step
+        is_fast = not self._is_slow
         variances = (self._tuning.support_inflation**2 if is_fast else 1.0) * frame.stance[Stance.SUPPORT_VARIANCE]
         spared = self._alignment if is_fast else np.append(self._alignment, Error.JOINT_DELAY)
         self._update(foothold(self.state, support, variances), spared=spared)

@@ -33,14 +33,13 @@ class Increments(Block):
     is_clipped: np.ndarray  # (n,) the gyro, at the step's end
 
 
-def increments(frames: Frames, handovers: Points, tuning: Tuning) -> Increments:
-    """From the first frame on."""
+def increments(frames: Frames, handovers: Points, is_slow: np.ndarray, tuning: Tuning) -> Increments:
+    """From the first frame on. `is_slow` says for each step whether the stream is."""
     stance, steps = frames.stance[1:], frames.time[1:] - frames.time[:-1]
     gained = frames.integrals[1:] - frames.integrals[:-1]
     share = stance[:, Stance.FORCE_SHARE]
     velocity_walk = steps[:, None] * tuning.velocity_walk**2
-    sample_steps = frames.sample_step[1:, None]
-    is_fast = sample_steps <= tuning.fast_step
+    sample_steps, is_fast = frames.sample_step[1:, None], ~is_slow[:, None]
     slow_inflation = np.where(sample_steps <= LONE_STEP, tuning.aliasing_inflation, 1.0)
     velocity_inflation = np.where(is_fast, tuning.velocity_inflation, slow_inflation)
     slip_variance, inflated = stance[:, Stance.SLIP_VARIANCE], tuning.slip_inflation**2

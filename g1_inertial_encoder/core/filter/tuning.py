@@ -36,6 +36,8 @@ class Tuning:
 
     # Slow streams
     fast_step: float = 0.0035  # s between samples; over a longer step, a footfall's ringing aliases into the velocity
+    ringing: float = 0.05  # m/s: the root of what InertialTrack.roughness gains in one frame of such a footfall
+    ringing_memory: float = 2.0  # s for which more of them are expected
     aliasing_inflation: float = 1.5  # of the accelerometer's noise, where the stance network still believes all of it
 
     # When the filter steps between two tokens of a fast stream
