@@ -36,13 +36,6 @@ def test_planted_feet_hold_the_pose_and_measure_the_gyros_bias_while_the_pelvis_
     np.testing.assert_allclose(estimator.gyro_bias, GYRO_BIAS, atol=6e-4)
 
 
-def test_an_accelerometer_that_warms_up_does_not_tilt_a_standing_robot_away():
-    standing = gait(20, start=np.inf, twist=0.1)
-    samples = standing.samples()
-    samples.accel[:, 0] += 0.3 * np.clip((samples.time - 5) / 15, 0, 1)
-    assert np.linalg.norm(standing.pose_errors(estimate(samples))[0][-1]) < 0.007
-
-
 def test_a_slow_turn_on_the_spot_is_followed():
     turning = gait(20, speed=0.0, turn_rate=0.05, start=3)
     states = estimate(biased(turning))

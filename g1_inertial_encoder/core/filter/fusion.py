@@ -60,7 +60,7 @@ class Fusion:
         self._joint_errors, self._monitor = JointErrors(body), Monitor()
         self.inspector = Inspector(body)
         self._alignment = prior.alignment(body)
-        self._walk_variances = {planted: prior.walk_variances(body, tuning, planted) for planted in (False, True)}
+        self._walk_variances = prior.walk_variances(body, tuning)
         state = prior.first_state(body, first[0], level.up, saved.calibration if saved else Calibration.ideal(body))
         self._filter = KalmanFilter(state, prior.first_covariance(body, tuning, level.by_quaternion))
         self._start = state.position
@@ -236,7 +236,7 @@ class Fusion:
     def _advance(self, motion: Increments, support: Points, frame: Frames) -> Staged[State]:
         """Propagate to one frame, and take its measurements. Gives the state as it was predicted."""
         kalman, earlier = self._filter, self.state.now
-        kalman.propagate(*predict(kalman.state, motion, frame, self._walk_variances[self._planting.is_planted]))
+        kalman.propagate(*predict(kalman.state, motion, frame, self._walk_variances))
         predicted = kalman.state
         yield
         if motion.is_clipped[-1]:

@@ -59,12 +59,12 @@ def first_covariance(body: Body, tuning: Tuning, has_quaternion: bool = True) ->
     return sigmas[:, None] * correlations * sigmas
 
 
-def walk_variances(body: Body, tuning: Tuning, is_planted: bool = False) -> np.ndarray:
+def walk_variances(body: Body, tuning: Tuning) -> np.ndarray:
     """What each error's variance gains in a second."""
     walks = tuning.calibration_walk * _sigmas_of_calibration(body, tuning)
     walks[Error.GYRO_BIAS] = tuning.gyro_bias_walk
     walks[Error.ACCEL_BIAS] = tuning.accel_bias_walk
-    walks[Error.QUATERNION_FRAME] = tuning.planted_quaternion_tilt_walk if is_planted else tuning.quaternion_tilt_walk
+    walks[Error.QUATERNION_FRAME] = tuning.quaternion_tilt_walk
     walks[Error.QUATERNION_HEADING] = tuning.quaternion_heading_walk
     walks[Error.QUATERNION_DRIFT] = tuning.quaternion_drift_walk
     return walks**2

@@ -52,8 +52,7 @@ class Tuning:
 
     # The IMU's own quaternion
     quaternion_noise: float = 0.002
-    quaternion_tilt_walk: float = 0.006  # as it leans whenever the robot accelerates
-    planted_quaternion_tilt_walk: float = 3e-4  # more would let a standing robot's tilt wander
+    quaternion_tilt_walk: float = 0.006
     quaternion_heading_walk: float = 2e-4
     quaternion_drift_sigma: float = 4e-4
     quaternion_drift_walk: float = 5e-6

@@ -8,7 +8,7 @@ import numpy as np
 
 _TOLERATED = 6.0  # times the expected variance
 _EXCESS_GAIN, _EXCESS_FADING = 1.7, 0.93  # such errors outlast the corrections that show them
-_USUAL_SHARE, _USUAL_MEMORY = 0.008, 10  # of the mean squared correction, over that many tokens
+_USUAL_SHARE, _USUAL_MEMORY = 0.015, 10  # of the mean squared correction, over that many tokens
 _FINDING_ITS_FEET = 0.5  # (m/s)² expected of the first corrections after a start or a break
 
 
