@@ -1,6 +1,6 @@
 """The accuracy tables of the docs: simulated G1s behind each link, and real robots, beside classical odometry.
 
-make accuracy                                   the simulated table, in about six minutes
+make accuracy                                   the simulated table, in about seven minutes
 make accuracy REAL="--g1 CLONE --icub CLONE"    and the public logs of real robots, from clones of their repositories
 """
 
