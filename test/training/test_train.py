@@ -25,9 +25,9 @@ def train(*words):
     return main(["train", *map(str, words)])
 
 
-def velocity_error(model, folder):
+def replayed(model, folder):
     assert main(["replay", str(BAG), "--model", str(model), "--out", str(folder), "--overwrite"]) == 0
-    return json.loads((folder / "summary.json").read_text())["ave"]
+    return json.loads((folder / "summary.json").read_text())
 
 
 @pytest.fixture
@@ -44,10 +44,9 @@ def test_a_short_training_on_people_a_g1_and_a_bag_learns_odometry(people, tmp_p
     assert main(["retarget", str(people), "--out", str(tmp_path / "g1"), "--jobs", "1"]) == 0
     for steps in (1, 200):
         assert train(people, tmp_path / "g1", BAG, "--out", tmp_path / str(steps), "--steps", steps, "--batch", 2) == 0
-    untrained, trained = (
-        velocity_error(tmp_path / str(steps) / "encoder.onnx", tmp_path / "out") for steps in (1, 200)
-    )
-    assert trained < min(0.05, untrained / 2)
+    untrained, trained = (replayed(tmp_path / str(steps) / "encoder.onnx", tmp_path / "out") for steps in (1, 200))
+    assert trained["encoder_ave"] < min(0.05, untrained["encoder_ave"] / 10)
+    assert trained["ave"] < min(0.05, untrained["ave"])  # the stance network makes up for much of a poor encoder
     assert "walking forward" in (tmp_path / "out" / "captions.csv").read_text()
 
 
@@ -111,7 +110,7 @@ def test_the_small_networks_train_and_run_beside_the_shipped_ones(people, tmp_pa
     assert train(tmp_path / "g1", bag, "--network", network, "--out", tmp_path / "run", "--steps", 3, "--batch", 2) == 0
     assert [file.name for file in (tmp_path / "run").glob("*.onnx")] == [f"{network}.onnx"]
     assert main(["replay", str(BAG), "--out", str(tmp_path / "shipped")]) == 0
-    assert velocity_error(tmp_path / "run", tmp_path / "out") < 1
+    assert replayed(tmp_path / "run", tmp_path / "out")["ave"] < 1
     assert len({(tmp_path / name / "odometry.csv").read_text() for name in ("shipped", "out")}) == 2
 
 
