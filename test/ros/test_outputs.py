@@ -40,9 +40,11 @@ def heard(tmp_path_factory):
         bench.wait_until(lambda: bench.node.count_publishers(f"{bench.namespace}/contacts"))
         bench.feed(recording(start=8, stop=12))
         bench.wait_until(lambda: len(bench.odom) >= _STATES and len(heard["motion"]) >= 2 and heard["static"])
-        for topic in ("odom_planar", "contacts", "/tf"):
-            count = _STATES * (2 if topic == "/tf" else 1) - 5
-            bench.wait_until(lambda: len(heard[topic]) >= count, topic)  # noqa: B023
+        for topic in ("odom_planar", "contacts"):
+            bench.wait_until(lambda: len(heard[topic]) >= _STATES - 5, topic)  # noqa: B023
+        bench.wait_until(lambda: len(edges(heard["/tf"], "a/pelvis", "a/base_footprint")) >= _STATES - 5, "/tf")
+        # Virtual IMUs come once an update, which on a busy machine holds several states.
+        bench.wait_until(lambda: heard["virtual_imu/pelvis"] and heard["virtual_imu/left_foot"], "virtual IMUs")
         bench.wait_until(lambda: len(heard["path"]) > 5 and len(heard["imu/data"]) > 900)
         yield {**heard, "odom": bench.odom}
 
