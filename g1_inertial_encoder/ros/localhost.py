@@ -20,6 +20,10 @@ _CYCLONE_ON_LOOPBACK = (
 )
 
 
+class NotLocalError(Exception):
+    """A bag is to be played, but the middleware has started in another environment than this module's."""
+
+
 def localhost_only(environment: Mapping[str, str]) -> dict[str, str | None]:
     """The variables to set, and with None those to unset."""
     changes: dict[str, str | None] = {**dict.fromkeys(_WAYS_OUT), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
@@ -28,6 +32,12 @@ def localhost_only(environment: Mapping[str, str]) -> dict[str, str | None]:
     if environment.get("ROS_DISTRO") in _WITHOUT_DISCOVERY_RANGE:
         changes["ROS_LOCALHOST_ONLY"] = "1"
     return {**changes, **mended_for_foxy({**environment, "ROS_LOCALHOST_ONLY": "1"})}
+
+
+def kept_local(environment: Mapping[str, str]) -> dict[str, str]:
+    """The whole environment, with those changes."""
+    changed = {**environment, **localhost_only(environment)}
+    return {name: value for name, value in changed.items() if value is not None}
 
 
 def mended_for_foxy(environment: Mapping[str, str]) -> dict[str, str]:

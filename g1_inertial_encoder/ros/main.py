@@ -8,7 +8,7 @@ import sys
 from typing import Sequence
 
 from g1_inertial_encoder.core.errors import InertialError, SetupError
-from g1_inertial_encoder.ros.localhost import mended_for_foxy
+from g1_inertial_encoder.ros.localhost import NotLocalError, kept_local, mended_for_foxy
 
 
 def main(ros_args: Sequence[str] | None = None) -> int:
@@ -44,7 +44,12 @@ def _run(ros_args: list[str]) -> None:
     signals = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
-    node = OdometryNode()
+    try:
+        node = OdometryNode()
+    except NotLocalError:  # only a node can read the parameters, and a process cannot change its middleware
+        rclpy.shutdown()
+        command = [sys.executable, "-m", "g1_inertial_encoder", "node", *ros_args]
+        os.execve(sys.executable, command, kept_local(os.environ))
     node.run(stopped=lambda: bool(signals))
     node.destroy_node()
     rclpy.shutdown()

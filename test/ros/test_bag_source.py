@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 from node_bench import BAGS, needs_bags, stamp
 from robot_messages import START
@@ -24,3 +26,11 @@ def test_the_node_ends_with_a_lowstate_bag(bench):
     node = bench.launch(bag=BAGS["lowstate"], speed=10)
     assert node.wait(PATIENCE) == 0
     assert "reading a g1_29dof from bag" in bench.log() and ": ok" in bench.log()
+
+
+def test_a_node_that_is_given_a_bag_leaves_its_peers(bench, monkeypatch):
+    monkeypatch.setenv("ROS_STATIC_PEERS", "127.0.0.1")
+    node = bench.launch(bag=BAGS["lowstate"], loop=True)
+    bench.wait_until(lambda: bench.odom, "odometry")
+    assert b"ROS_STATIC_PEERS" not in Path(f"/proc/{node.pid}/environ").read_bytes()
+    assert bench.log().count("on localhost alone") == 1
