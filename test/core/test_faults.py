@@ -83,6 +83,12 @@ def offset(degrees):
     return spoil
 
 
+def rocking(samples, part, angle):
+    """The soles never lie still."""
+    samples.joints[:, columns(f"{part}_pitch")] += angle * np.sin(14 * samples.time)[:, None]
+    samples.joints[:, columns(f"{part}_roll")] += angle * np.cos(14 * samples.time)[:, None]
+
+
 def gravity_alone(_, samples):
     return WALK.truth(samples.time).attitude.inv().apply([0, 0, 9.81])
 
@@ -153,6 +159,21 @@ def test_a_sound_robot_raises_no_alarm(missing):
 def test_a_slope_is_no_wrong_zero():
     hill = gait(8, turn_rate=0.0, slope=np.tan(np.radians(10)))
     assert (during(estimate(hill.samples()), 1).status == Status.OK).all()
+
+
+@pytest.mark.parametrize(("flex", "angle"), [(1.5e-3, 0.02), (2e-3, 0.04)])
+def test_hips_that_flex_above_restless_feet_are_no_wrong_sign(flex, angle):
+    samples = gait(16).samples()
+    samples.joints[:, columns("hip_roll")] += flex * samples.torque[:, columns("hip_roll")]
+    rocking(samples, "ankle", angle)
+    assert (during(estimate(samples), 1).status == Status.OK).all()
+
+
+def test_one_foot_that_stands_on_its_edge_while_the_other_rocks_is_no_wrong_zero():
+    samples = gait().samples()
+    offset({"right_hip_roll": -3, "right_ankle_roll": -5})(samples)
+    rocking(samples, "left_ankle", 0.06)
+    assert (during(estimate(samples), 1).status == Status.OK).all()
 
 
 def test_a_wrong_quaternion_is_blamed_and_ignored():

@@ -10,10 +10,10 @@ from g1_inertial_encoder.core.states import Status
 TIME = np.arange(0, 8, 0.002)
 
 
-def ringing(samples):
+def ringing(samples, frequency=130, size=15):
     """Each footfall shakes the accelerometer faster than a slow link can follow."""
     age = (samples.time - 0.33) % 0.42
-    samples.accel += (15 * np.exp(-50 * age) * np.sin(2 * np.pi * 130 * age))[:, None] * [0.6, -0.5, 1]
+    samples.accel += (size * np.exp(-50 * age) * np.sin(2 * np.pi * frequency * age))[:, None] * [0.6, -0.5, 1]
     return samples
 
 
@@ -37,6 +37,12 @@ def test_behind_any_link_it_is_ok_accurate_and_honest(time, limit):
     assert (abs(errors) < 1.96 * velocity_sigmas(states)).mean() > 0.9
     assert np.linalg.norm(gait().pose_errors(states)[0][-1]) < 0.12
     assert largest_jump(states) < 0.01
+
+
+@pytest.mark.parametrize("frequency", [130, 190, 210])
+def test_ringing_near_the_sample_rate_is_no_disagreement(frequency):
+    states = during(estimate(ringing(gait().samples(rate=200), frequency, size=40)), 1.5)
+    assert (states.status == Status.OK).all() and misleading_share(gait(), states) < 0.01
 
 
 def test_a_rate_that_falls_to_20_hz_is_not_ok():

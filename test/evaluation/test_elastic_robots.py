@@ -7,23 +7,54 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from g1_inertial_encoder import Estimator
+from g1_inertial_encoder import Estimator, Status
 from g1_inertial_encoder.evaluation.track import Track
 
 data = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "accuracy_data.py")))
+
+
+def misleading_share(recording, states):
+    errors = abs(states.velocity - recording.reference.at(states.stamp).velocity)
+    sigmas = np.sqrt(states.twist_covariance[:, range(3), range(3)])
+    return ((states.status == Status.OK) & (errors > np.maximum(0.1, 5 * sigmas)).any(axis=1)).mean()
 
 
 @pytest.mark.parametrize("name", ["mjlab-tour", "playground-steps"])
 def test_ringing_that_aliases_at_250_hz_gives_no_confident_wrong_velocity(name):
     recording = data.receive(data.RECORDINGS / f"{name}.npz", "wired")
     states = Estimator(recording.body).update(recording.samples[: 15 * data.RATE : 2])[100:]
-    errors = abs(states.velocity - recording.reference.at(states.stamp).velocity)
-    sigmas = np.sqrt(states.twist_covariance[:, range(3), range(3)])
-    assert (errors > np.maximum(0.1, 5 * sigmas)).any(axis=1).mean() < 0.002
-    assert np.linalg.norm(errors, axis=1).mean() < 0.035
+    assert misleading_share(recording, states) < 0.002
+    assert np.linalg.norm(states.velocity - recording.reference.at(states.stamp).velocity, axis=1).mean() < 0.035
 
 
 @pytest.mark.parametrize("name", ["mjlab-stand", "playground-tour"])
 def test_the_poses_covariance_covers_its_error_at_50_hz(name):
     recording = data.receive(data.RECORDINGS / f"{name}.npz", "50 Hz")
     assert data.pose_coverage(Track.of(Estimator(recording.body).update(recording.samples)), recording) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("name", "signal", "columns", "finding"),
+    [
+        ("mjlab-tour", "joints", [1, 7], "hip roll"),
+        ("mjlab-tour", "joints", [1], "hip roll"),
+        ("mjlab-tour", "accel", [0], "accelerometer"),
+        ("playground-tour", "accel", [0], "accelerometer"),
+        ("playground-tour", "accel", [1], "accelerometer"),
+    ],
+)
+def test_a_wrong_sign_is_named_under_a_gait_whose_feet_rock(name, signal, columns, finding):
+    recording = data.receive(data.RECORDINGS / f"{name}.npz", "wired")
+    samples = recording.samples[: 22 * data.RATE]
+    getattr(samples, signal)[:, columns] *= -1
+    states = Estimator(recording.body).update(samples)[100:]
+    assert finding in states.reason[-1] and misleading_share(recording, states) < 0.025
+
+
+@pytest.mark.parametrize("scale", [0.75, 1.3])
+def test_legs_that_read_too_little_or_too_much_are_named(scale):
+    recording = data.receive(data.RECORDINGS / "playground-tour.npz", "wired")
+    samples = recording.samples[: 12 * data.RATE]
+    samples.joints[:, recording.body.leg_joints] *= scale
+    states = Estimator(recording.body).update(samples)[100:]
+    assert "times the motion" in states.reason[-1] and misleading_share(recording, states) < 0.01

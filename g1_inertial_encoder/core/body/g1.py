@@ -1,7 +1,8 @@
-"""The order in which Unitree's SDK, LowState and CSV files list a G1's joints."""
+"""A G1's mass, and the order in which Unitree's SDK, LowState and CSV files list its joints."""
 
 from __future__ import annotations
 
+G1_MASS = 33.3  # kg
 _LEG = ("hip_pitch", "hip_roll", "hip_yaw", "knee", "ankle_pitch", "ankle_roll")
 _ARM = ("shoulder_pitch", "shoulder_roll", "shoulder_yaw", "elbow", "wrist_roll", "wrist_pitch", "wrist_yaw")
 G1_JOINTS = (

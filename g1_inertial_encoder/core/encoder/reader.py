@@ -34,6 +34,12 @@ class ReadToken(NamedTuple):
     def reading(self) -> Reading:
         return self.pending.result()
 
+    @property
+    def weights(self) -> np.ndarray:
+        """The reading is a mean over the window's samples, but for the two at its ends, with these weights."""
+        weights = self.reading.knot_shares @ self.token.weights
+        return weights / weights.sum()  # type: ignore[no-any-return]
+
     def own_velocity(self, body: Body) -> tuple[float, np.ndarray]:
         """The stamp of the token's last knot, and the base's velocity then by the encoder, with no filter."""
         weights, pooled = self.token.weights[-1], self.window[1:-1]

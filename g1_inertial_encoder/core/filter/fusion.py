@@ -11,11 +11,13 @@ import numpy as np
 from g1_inertial_encoder.core.body.calibration import Calibration
 from g1_inertial_encoder.core.body.joint_errors import JointErrors, JointSignals, joint_signals
 from g1_inertial_encoder.core.body.kinematics import Body
+from g1_inertial_encoder.core.encoder.frames import LONE_STEP
 from g1_inertial_encoder.core.encoder.reader import ReadToken
 from g1_inertial_encoder.core.encoder.stance import Frames
 from g1_inertial_encoder.core.encoder.stance_model import Stance
 from g1_inertial_encoder.core.encoder.tokenizer import TOKEN_SPAN
 from g1_inertial_encoder.core.filter import prior
+from g1_inertial_encoder.core.filter.aliasing import Aliasing
 from g1_inertial_encoder.core.filter.base import Base
 from g1_inertial_encoder.core.filter.correction import Correction
 from g1_inertial_encoder.core.filter.flooring import Flooring, lowest_if_lying
@@ -66,7 +68,7 @@ class Fusion:
         self._start = state.position
         self._saved_start = SavedStart(self._filter, saved, tuning) if saved else None
         self._planting, self._flooring = Planting(tuning), Flooring(body, tuning)
-        self._tether = Tether(body, tuning)
+        self._tether, self._aliasing = Tether(body, tuning), Aliasing(tuning)
         self._begin_stream(first)
 
     @property
@@ -141,9 +143,11 @@ class Fusion:
             self._take_footing(read, frames)
             if self._saved_start and read.number % _TOKENS_PER_CHECK == 0:
                 self._saved_start.check(kalman, self._body)
-        self._monitor.judge(
-            frames, inspector, math.hypot(*kalman.state.velocity), kalman.variance(Error.VELOCITY) ** 0.5
-        )
+        aliases = self._aliases(frames)
+        if aliases and not inspector.finding:
+            self._aliasing.learn(self._monitor.consistency.in_token)
+        speed, velocity_sigma = math.hypot(*kalman.state.velocity), kalman.variance(Error.VELOCITY) ** 0.5
+        self._monitor.judge(frames, inspector, speed, velocity_sigma, self._aliasing.inflation if aliases else 1.0)
 
     def _take_reading(self, read: ReadToken, frames: Frames, to_calibration: np.ndarray) -> None:
         kalman, tuning = self._filter, self._tuning
@@ -153,8 +157,8 @@ class Fusion:
         distance = self._update(measurement, tuning.outlier_gate, _ACCEL_DELAY if self._is_slow else None)
         if self.inspector.is_moving:
             self._tether.pull(kalman, TOKEN_SPAN)
-        if not self._monitor.is_off_feet:
-            self.inspector.look_at_innovation(read, measurement.residual[:3])
+        if not self._monitor.is_off_feet and not self._is_slow:
+            self.inspector.look_at_reading(read, measurement.residual[:3])
         if self._monitor.keeps_rejecting(distance < tuning.outlier_gate):
             kalman.inflate(Error.VELOCITY, tuning.doubted_velocity)
             kalman.inflate(Error.TILT, tuning.doubted_tilt)
@@ -236,6 +240,8 @@ class Fusion:
     def _advance(self, motion: Increments, support: Points, frame: Frames) -> Staged[State]:
         """Propagate to one frame, and take its measurements. Gives the state as it was predicted."""
         kalman, earlier = self._filter, self.state.now
+        if self._aliases(frame):
+            motion = replace(motion, velocity_variance=self._aliasing.inflation**2 * motion.velocity_variance)
         kalman.propagate(*predict(kalman.state, motion, frame, self._walk_variances))
         predicted = kalman.state
         yield
@@ -250,6 +256,10 @@ class Fusion:
         else:
             self._take_foothold(support, frame)
         return predicted
+
+    def _aliases(self, frames: Frames) -> bool:
+        """Whether ringing aliases, and the stance network still believes all of the accelerometer."""
+        return self._is_slow and bool(frames.sample_step.max() <= LONE_STEP)
 
     def _take_foothold(self, support: Points, frame: Frames) -> None:
         """The support's errors repeat with every step, and would be taken for the calibration's.

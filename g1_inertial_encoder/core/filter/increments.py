@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from g1_inertial_encoder.core.block import Block
-from g1_inertial_encoder.core.encoder.frames import LONE_STEP
 from g1_inertial_encoder.core.encoder.stance import Frames
 from g1_inertial_encoder.core.encoder.stance_model import Stance
 from g1_inertial_encoder.core.filter.supports import Points
@@ -40,8 +39,7 @@ def increments(frames: Frames, handovers: Points, is_slow: np.ndarray, tuning: T
     share = stance[:, Stance.FORCE_SHARE]
     velocity_walk = steps[:, None] * tuning.velocity_walk**2
     sample_steps, is_fast = frames.sample_step[1:, None], ~is_slow[:, None]
-    slow_inflation = np.where(sample_steps <= LONE_STEP, tuning.aliasing_inflation, 1.0)
-    velocity_inflation = np.where(is_fast, tuning.velocity_inflation, slow_inflation)
+    velocity_inflation = np.where(is_fast, tuning.velocity_inflation, 1.0)
     slip_variance, inflated = stance[:, Stance.SLIP_VARIANCE], tuning.slip_inflation**2
     clipped = is_clipped(frames.gyro[1:], frames.gyro[0])
     turn_variances = _turn_variances(frames, steps, tuning)

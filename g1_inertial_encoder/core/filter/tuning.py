@@ -38,7 +38,14 @@ class Tuning:
     fast_step: float = 0.0035  # s between samples; over a longer step, a footfall's ringing aliases into the velocity
     ringing: float = 0.05  # m/s: the root of what InertialTrack.roughness gains in one frame of such a footfall
     ringing_memory: float = 2.0  # s for which more of them are expected
-    aliasing_inflation: float = 1.5  # of the accelerometer's noise, where the stance network still believes all of it
+
+    # The inflation of the accelerometer's noise in a slow stream, where the stance network still believes all of it
+    first_aliasing: float = 3.0
+    least_aliasing: float = 1.0
+    most_aliasing: float = 8.0
+    aliasing_margin: float = 1.5  # over what matches the corrections, as a few footfalls ring far more than most
+    aliasing_memory: float = 60.0  # tokens
+    aliasing_prior: float = 0.1  # m/s of stated corrections that the first value counts for
 
     # When the filter steps between two tokens of a fast stream
     roughness_to_step: float = 0.05  # m/s: the root of what InertialTrack.roughness has gained since the last step

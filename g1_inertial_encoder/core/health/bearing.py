@@ -9,12 +9,13 @@ import math
 
 import numpy as np
 
-from g1_inertial_encoder.core.body.g1 import g1_leg_columns
+from g1_inertial_encoder.core.body.g1 import G1_MASS, g1_leg_columns
 from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.body.sites import FEET
 from g1_inertial_encoder.core.encoder.frames import BASE_AXES, FEET_POSES
 from g1_inertial_encoder.core.encoder.stance import Frames
 from g1_inertial_encoder.core.health.mistakes import LEGS_EXCHANGED
+from g1_inertial_encoder.core.health.running_mean import RunningMean
 from g1_inertial_encoder.core.strapdown import GRAVITY
 
 _FEWEST_FRAMES = 4
@@ -25,7 +26,7 @@ _MEMORY, _FEWEST_TOKENS = 16, 6
 
 # Of a G1, whose torques alone are known to be in N m
 _HIP, _KNEE, _ANKLE = 0, 3, 4  # the pitch joints of a leg
-G1_MASS, _LINK = 33.3, 0.32  # kg; m of the thigh and of the shin
+_LINK = 0.32  # m of the thigh and of the shin
 _LEAST_LEVER = 0.03  # m; a straighter knee tells little of the thrust
 _ON_ITS_STOP = -0.04  # rad, under which a knee's torque may only press it against its stop
 _PULLING_LEG, _PULLING_LEGS = -80.0, -110.0  # N. Legs that hang pull with up to 50 and 75.
@@ -47,28 +48,14 @@ _KNEES_TOO_STRAIGHT = (
 )
 
 
-class _Mean:
-    """Of recent tokens. It is 0 until there have been enough."""
-
-    def __init__(self) -> None:
-        self._mean, self._tokens = 0.0, 0
-
-    @property
-    def value(self) -> float:
-        return self._mean if self._tokens >= _FEWEST_TOKENS else 0.0
-
-    def add(self, value: float) -> None:
-        self._tokens = min(self._tokens + 1, _MEMORY)
-        self._mean += (value - self._mean) / self._tokens
-
-
 class Bearing:
     def __init__(self, body: Body) -> None:
         self._g1_legs = g1_leg_columns(body.joint_names)
         feet = body.feet_poses(np.zeros((1, len(body.joint_names))))[0]
         self._width = float(np.linalg.norm(feet[:, 3] - feet[:, 7]))
-        self._thrusts, self._imbalances = [_Mean(), _Mean()], [_Mean(), _Mean()]  # left and right
-        self._swinging_thrust, self._overload = _Mean(), _Mean()
+        self._thrusts = [RunningMean(_MEMORY, 0.0) for _ in FEET]
+        self._imbalances = [RunningMean(_MEMORY, 0.0) for _ in FEET]
+        self._swinging_thrust, self._overload = RunningMean(_MEMORY, 0.0), RunningMean(_MEMORY, 0.0)
         self._finding = ""
 
     def look(self, frames: Frames, up: np.ndarray) -> str:
@@ -79,16 +66,16 @@ class Bearing:
         return self._finding
 
     def _judge(self) -> str:
-        left, right = (thrust.value for thrust in self._thrusts)
+        left, right = map(_settled, self._thrusts)
         if min(left, right) < _PULLING_LEG or left + right < _PULLING_LEGS:
             whose = (
                 "the legs'" if max(left, right) <= _LEAST_PUSH else f"the {'left' if left < right else 'right'} leg's"
             )
             return f"{whose} torques pull where they must bear the weight; check the torques' signs in the driver"
         for reason, value, (begins, lasts) in (
-            (LEGS_EXCHANGED, min(imbalance.value for imbalance in self._imbalances), _OFF_BALANCE),
-            (_TORQUES_EXCHANGED, self._swinging_thrust.value, _WRONG_LEG),
-            (_KNEES_TOO_STRAIGHT, self._overload.value, _OVERLOADED),
+            (LEGS_EXCHANGED, min(map(_settled, self._imbalances)), _OFF_BALANCE),
+            (_TORQUES_EXCHANGED, _settled(self._swinging_thrust), _WRONG_LEG),
+            (_KNEES_TOO_STRAIGHT, _settled(self._overload), _OVERLOADED),
         ):
             if value > (lasts if reason == self._finding else begins):
                 return reason
@@ -128,3 +115,7 @@ class Bearing:
             if angles[standing][_KNEE] > _ON_ITS_STOP:
                 most = _PAYLOAD * G1_MASS * lift * max(levers[standing], 0.0) + _SPARE_MOMENT
                 self._overload.add(moments[standing] - most)
+
+
+def _settled(mean: RunningMean[float]) -> float:
+    return mean.value if mean.count >= _FEWEST_TOKENS else 0.0

@@ -27,6 +27,8 @@ _LONGEST_PATIENCE = 32  # windows between two searches that something amiss call
 # A suspicion's score sums its gains: the misfit that it saves, less what chance saves among restless feet.
 _BY_CHANCE, _BY_CHANCE_PER_MISFIT, _BY_CHANCE_OFF_THE_GROUND = 0.1, 0.015, 0.1
 _BY_CHANCE_IN_YAW = 0.005  # per misfit. Restless feet rock, but hardly spin.
+# Under a hard gait, flex can turn the legs' sway against the pelvis's. The filter has learned the flex, and is calm.
+_BY_FLEX_PER_MISFIT, _FLEXING_MISFIT = 0.5, 3.5  # while nothing is amiss; the misfit from which that counts
 _UPRIGHT_AXIS = 0.8  # the cosine between a yaw joint's axis and the body's
 _LARGEST_GAIN = 2.0
 _LOWEST_SCORE, _WATCHED, _DOUBTED, _CONVICTED, _HIGHEST_SCORE = -4.0, -0.3, 0.3, 1.6, 3.0
@@ -50,6 +52,7 @@ class Diagnosis:
         self._yaw_joints = {*np.flatnonzero(abs(body.upright_axes[:, 2] @ axes) > _UPRIGHT_AXIS).tolist()}
         self.finding = ""
         self.windows = 0  # of motion so far
+        self.has_searched = False
         self.is_clear = False  # whether a search has been made, and nothing is in doubt
         self.backlog: Backlog[dict[int, Trial]] = Backlog()
         self._pieces: list[Frames] = []
@@ -70,7 +73,7 @@ class Diagnosis:
             self.windows += 1
             chosen = self._choose(is_puzzling=is_amiss and not self.finding)
             if chosen:
-                self.backlog.add(self._examine(self._pieces, chosen, gyro_bias, pace))
+                self.backlog.add(self._examine(self._pieces, chosen, gyro_bias, pace, is_amiss))
                 self._due_in = _TOKENS_TO_THINK
             self._pieces, self._seconds = [], 0.0
 
@@ -97,17 +100,17 @@ class Diagnosis:
                 self._scores[index] = max(self._scores[index], 0.0)
 
     def _examine(
-        self, pieces: list[Frames], chosen: list[int], gyro_bias: np.ndarray, pace: float | None
+        self, pieces: list[Frames], chosen: list[int], gyro_bias: np.ndarray, pace: float | None, is_amiss: bool
     ) -> Iterator[dict[int, Trial] | None]:
         evidence, trials = Evidence.of(Frames.join(pieces), gyro_bias, pace), {}
         yield None
         if len(evidence.rows) >= _FEWEST_ROWS:
             misfit = yield from evidence.misfit_in_stages()
             for index in chosen:
-                trials[index] = yield from self._try(self._suspicions[index], evidence, misfit)
+                trials[index] = yield from self._try(self._suspicions[index], evidence, misfit, is_amiss)
         yield trials
 
-    def _try(self, suspicion: Suspicion, evidence: Evidence, misfit: float) -> Staged[Trial]:
+    def _try(self, suspicion: Suspicion, evidence: Evidence, misfit: float, is_amiss: bool) -> Staged[Trial]:
         yield
         mistake = suspicion.undo(evidence)
         if not mistake or beyond_limits(self._body, mistake.undone.joints):
@@ -118,12 +121,15 @@ class Diagnosis:
         is_of_yaw = suspicion.flipped and self._yaw_joints.issuperset(suspicion.flipped)
         is_telling = is_of_yaw and np.ptp(evidence.joints[:, suspicion.flipped], axis=0).min() > _LEAST_TRAVEL
         by_chance = _BY_CHANCE + (_BY_CHANCE_IN_YAW if is_telling else _BY_CHANCE_PER_MISFIT) * undone.resting_cost**2
+        if not is_amiss and not is_telling:
+            by_chance += _BY_FLEX_PER_MISFIT * max(undone.resting_cost - _FLEXING_MISFIT, 0.0)
         gain = saving - by_chance - _BY_CHANCE_OFF_THE_GROUND * undone.unexplained**2
         return Trial(gain if undone.unexplained < _OFF_THE_GROUND else min(gain, -_BY_CHANCE), mistake.reason)
 
     def _score(self, trials: dict[int, Trial]) -> None:
         if not trials:
             return
+        self.has_searched = True
         tried, gains = list(trials), np.array([trial.gain for trial in trials.values()])
         earlier_leader = int(self._scores.argmax())
         # Undoing half of a mistake helps too, so each is also measured against the best.

@@ -12,6 +12,7 @@ from g1_inertial_encoder.core.body.sites import FEET
 from g1_inertial_encoder.core.encoder.frames import FEET_POSITIONS, LONE_STEP
 from g1_inertial_encoder.core.encoder.stance import Frames
 from g1_inertial_encoder.core.health.mistakes import GYRO_IN_DEGREES, SLOWEST_PACE
+from g1_inertial_encoder.core.health.running_mean import RunningMean
 from g1_inertial_encoder.core.rotations import small_turns, to_matrix
 from g1_inertial_encoder.core.strapdown import GRAVITY, LONG_STEP, quaternion_is_live
 
@@ -38,21 +39,22 @@ _CLEARLY_NEARER = 0.6  # where the legs' turns lie between the quaternion's, at 
 
 class Accelerometer:
     def __init__(self) -> None:
-        self._mean, self._tokens, self._dull_tokens, self._off_tokens = np.zeros(3), 0, 0, 0
+        self._mean = RunningMean(_WEIGHT_MEMORY, np.zeros(3))
+        self._dull_tokens = self._off_tokens = 0
 
     def confirms(self, up: np.ndarray) -> bool:
         """Whether the recent mean force points along `up`, which a wrong quaternion may have tilted at the start."""
-        return bool(self._mean @ up >= _ALONG * math.hypot(*self._mean))
+        return bool(self._mean.value @ up >= _ALONG * math.hypot(*self._mean.value))
 
     def look(self, frames: Frames) -> str:
         """At the frames of one token. Gives what is wrong, or ""."""
         if len(frames) < 4 or frames.time[-1] - frames.time[0] > 1.5 * LONG_STEP * len(frames):
             return ""
         force = frames.force[1:].sum(axis=0) / (len(frames) - 1)
-        self._tokens = min(self._tokens + 1, _WEIGHT_MEMORY)
-        self._mean += (force - self._mean) / self._tokens
+        self._mean.add(force)
         # A slow link can miss the impact that ends a fall, which leaves the mean off while the force is right again.
-        is_off, is_off_now = (abs(math.hypot(*each) / GRAVITY - 1) > _WEIGHT_WITHIN for each in (self._mean, force))
+        forces = self._mean.value, force
+        is_off, is_off_now = (abs(math.hypot(*each) / GRAVITY - 1) > _WEIGHT_WITHIN for each in forces)
         self._off_tokens = is_off * (self._off_tokens + is_off_now)
         if self._off_tokens >= _OFF_TOKENS:
             return "the accelerometer does not average to gravity; it must give m/s² on the IMU's axes, with gravity in"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from g1_inertial_encoder.core.body.kinematics import Body
-from g1_inertial_encoder.core.encoder.frames import FEET_POSITIONS, LONE_STEP
+from g1_inertial_encoder.core.encoder.frames import FEET_POSITIONS
 from g1_inertial_encoder.core.encoder.reader import ReadToken
 from g1_inertial_encoder.core.encoder.stance import Frames
 from g1_inertial_encoder.core.encoder.tokenizer import Token
@@ -14,7 +14,9 @@ from g1_inertial_encoder.core.health.diagnosis import Diagnosis
 from g1_inertial_encoder.core.health.freezes import Freezes
 from g1_inertial_encoder.core.health.imu_checks import Accelerometer, GyroAndQuaternion, GyroUnits
 from g1_inertial_encoder.core.health.lever import Lever
+from g1_inertial_encoder.core.health.mistakes import LEGS_EXCHANGED
 from g1_inertial_encoder.core.health.posture import Posture
+from g1_inertial_encoder.core.health.sway import WRONG_SIDEWAYS, Sway
 from g1_inertial_encoder.core.health.timing import Timing
 
 _MOVING = 0.01  # m that a foot goes against the IMU in one token
@@ -35,6 +37,7 @@ class Inspector:
             GyroAndQuaternion(body.upright_axes[:, 2]),
         )
         self._bearing, self._timing, self._gyro_units = Bearing(body), Timing(), GyroUnits()
+        self.sway = Sway()
         self.finding, self.is_moving = "", False
         self._symptom, self._tokens_to_clear = "", 0
         self.dispute = ""  # a symptom that is no finding yet, as it may prove to be a harmless one of the quaternion
@@ -55,6 +58,7 @@ class Inspector:
         return (
             self.diagnosis.is_clear
             and not self.lever.is_doubted
+            and not self.sway.is_doubted
             and (not self._turns.is_undecided or self.diagnosis.windows > _PATIENT_WINDOWS)
         )
 
@@ -84,13 +88,19 @@ class Inspector:
         self._tokens_to_clear = _TOKENS_TO_CLEAR if symptom else self._tokens_to_clear - self.is_moving
         self._symptom = (self._symptom or symptom) if self._tokens_to_clear > 0 else ""
 
-        self.diagnosis.look(frames, self.is_moving, is_amiss or bool(self._symptom or self.dispute), gyro_bias, pace)
+        is_amiss = is_amiss or bool(self._symptom or self.dispute or self.sway.is_doubted)
+        self.diagnosis.look(frames, self.is_moving, is_amiss, gyro_bias, pace)
         # The diagnosis takes the gyro for right wherever a joint's sign explains as much.
         of_gyro = self._gyro_units.finding or self._turns.gyro_has_wrong_axes * turns_differ
-        self.finding = of_gyro or self.diagnosis.finding or self._symptom or self.lever.finding
+        # An accelerometer that is reversed sideways puts the force under the wrong foot too.
+        is_mirrored = self._symptom == LEGS_EXCHANGED and self.sway.finding == WRONG_SIDEWAYS
+        symptom = WRONG_SIDEWAYS if is_mirrored else self._symptom
+        self.finding = of_gyro or self.diagnosis.finding or symptom or self.sway.finding or self.lever.finding
 
-    def look_at_innovation(self, read: ReadToken, innovation: np.ndarray) -> None:
-        """Of a token's velocity. Another fault would mislead this check, as would a slow stream, or no torques."""
-        is_fast = np.ptp(read.window.time) < LONE_STEP * len(read.window)
-        if self.finding == self.lever.finding and is_fast and read.window.torque.any():
+    def look_at_reading(self, read: ReadToken, innovation: np.ndarray) -> None:
+        """In a stream that is not slow. `innovation` is that of the token's velocity."""
+        if self.is_moving:
+            self.sway.look(read)
+        # Another fault would mislead this check, as would flex that no torque tells of.
+        if self.finding == self.lever.finding and read.window.torque.any():
             self.lever.look(read, innovation)

@@ -25,12 +25,17 @@ _NO_CONTACT = 0.3  # the probability that both feet stay under
 _FAULT_SIGMA = 0.5
 _UNLOADED_SIGMA = 0.3  # a gantry can be wheeled along, which no sensor here shows
 _UNPROVEN_SIGMA = 0.09  # while the robot moves, until the diagnosis has found the wiring sound
+_UNSEARCHED_SHARE = 0.45  # of the speed until its first search; a reversed IMU gives an error of twice the speed
 _LEANING_SHARE = 0.4  # of the error that a doubted lean would give
 _RESTLESS_SHARE, _RESTLESS_SPEED = 0.025, 1.2  # of the speed, up to this one
 _INCONSISTENT = 0.6  # Consistency.disagreement from which the status is degraded too
 
 _OFF_FEET = "no foot bears weight, so nothing is known to rest on the floor"
 _DISAGREEMENT = "the legs and the IMU disagree: the feet slip, the floor moves, or the kinematics are wrong"
+_STEADY_DISAGREEMENT = (
+    "the legs and the IMU disagree at every step; "
+    "unless the floor slips or moves, check the accelerometer's axes and the IMU's mounting"
+)
 _TOO_SLOW = "samples come too slowly; check the network and the driver"
 _NOTHING_RESTS = "no part of the body is found at rest"
 
@@ -60,9 +65,14 @@ class Monitor:
         self._rejected = _in_a_row(self._rejected, not accepted)
         return self._rejected >= _REJECTED
 
-    def judge(self, frames: LegFrames, inspector: Inspector, speed: float, velocity_sigma: float) -> None:
-        """After each token, with its frames. Of several complaints, the last one here gives the reason."""
-        self.consistency.end_token()
+    def judge(
+        self, frames: LegFrames, inspector: Inspector, speed: float, velocity_sigma: float, aliasing: float
+    ) -> None:
+        """After each token, with its frames. Of several complaints, the last one here gives the reason.
+
+        `aliasing` is the inflation of the accelerometer's noise. One footfall in many rings that much more again.
+        """
+        self.consistency.end_token(inspector.is_moving)
         self._slow = _in_a_row(self._slow, frames.sample_step[1:].min(initial=math.inf) > LONG_STEP)
         self._unloaded = _in_a_row(self._unloaded, frames.contact[1:].max(initial=0) < _NO_CONTACT)
         self._at_rest = _in_a_row(self._at_rest, not inspector.is_moving and not self._unloaded)
@@ -71,8 +81,8 @@ class Monitor:
 
         if self._unsure >= _UNSURE and self.status != Status.INITIALISING:
             self.complain(_NOTHING_RESTS)
-        if self._rejected >= _REJECTED or self.consistency.disagreement > _INCONSISTENT:
-            self.complain(_DISAGREEMENT)
+        if self._rejected >= _REJECTED or self.consistency.disagreement > aliasing * _INCONSISTENT:
+            self.complain(_STEADY_DISAGREEMENT if self.consistency.keeps_recurring else _DISAGREEMENT)
         if self._slow >= _SLOW:
             self.complain(_TOO_SLOW)
         if self.is_off_feet:
@@ -94,7 +104,9 @@ class Monitor:
             _FAULT_SIGMA * bool(inspector.finding or inspector.dispute),
             _UNLOADED_SIGMA * self.is_off_feet,
             _UNPROVEN_SIGMA * (inspector.is_moving and not inspector.is_proven),
+            _UNSEARCHED_SHARE * speed * (not inspector.diagnosis.has_searched),
             _LEANING_SHARE * posture.doubted_angle * speed,
+            inspector.sway.doubted_scale * speed,
             _RESTLESS_SHARE * min(speed, _RESTLESS_SPEED) * (posture.restless_tokens >= _RESTLESS),
         )
 

@@ -6,15 +6,16 @@ import math
 
 import numpy as np
 
-from g1_inertial_encoder.core.body.g1 import g1_leg_columns
+from g1_inertial_encoder.core.body.g1 import G1_MASS, g1_leg_columns
 from g1_inertial_encoder.core.body.kinematics import Body
 from g1_inertial_encoder.core.body.sites import FEET, SITES
 from g1_inertial_encoder.core.encoder.frames import BASE_AXES, FEET_POSES
 from g1_inertial_encoder.core.encoder.stance import Frames
 from g1_inertial_encoder.core.encoder.tokenizer import Token
 from g1_inertial_encoder.core.encoder.transport import RELATIVE_POSITION
-from g1_inertial_encoder.core.health.bearing import G1_MASS
+from g1_inertial_encoder.core.health.leg_zeros import SOUND_LEAN, LegZeros, pitch_joint
 from g1_inertial_encoder.core.health.mistakes import beyond_limits, joint_words
+from g1_inertial_encoder.core.health.running_mean import RunningMean
 from g1_inertial_encoder.core.rotations import level_axes
 from g1_inertial_encoder.core.strapdown import GRAVITY
 
@@ -38,14 +39,7 @@ _MEMORY, _FEWEST_TOKENS = 16, 3  # tokens
 _FALLEN, _FORCED_TOKENS = math.cos(math.radians(45)), 2  # of the pelvis's tilt; among recent tokens
 _ANKLE_PITCHES = slice(4, None, 6)  # among a G1's leg joints
 _LEAST_UNBORNE = 0.3  # of the soles' tilt: the lean that is left when the ankles' torques tell where the soles bear
-# Of one leg against the other. A few tokens count from each footfall, so that uneven ground averages out.
-_LEG_MEMORY, _FEWEST_LEG_TOKENS, _TOKENS_PER_FOOTFALL = 32, 12, 2
-_LEGS_APART, _LEGS_ALIKE = math.radians(7), math.radians(4.5)
-_LEVEL_SOLE = math.radians(3)  # within which the other leg vouches for the floor and the gait
-_MOST_SCATTER = math.radians(2)  # of a sole's tilts. Some gaits stand on an edge, but not alike at each step.
-# A wrong zero tilts the sole by its whole angle, and the body by less the lower the joint is.
-_SOUND_LEAN = math.radians(2)  # forwards
-_HIP_SHARE, _KNEE_SHARE = 0.68, 0.27
+_ONE_SIDED = 0.6  # the mean of the left foot's share less the right one's; the body leans inwards from a lone foot
 _OVERHEAD, _OVERHEAD_TOKENS = 0.35, 4  # m of both feet above the IMU, for that many tokens
 _UPSIDE_DOWN = "the IMU reads upside down; check its mounting, and that the accelerometer gives +9.81 m/s² upwards"
 
@@ -55,15 +49,13 @@ class Posture:
         self._body = body
         masses = body.present * [_MASSES[site.replace("left_", "").replace("right_", "")] for site in SITES]
         self._mass_shares = masses / masses.sum()
-        self._tilts = np.zeros((2, 2))  # rad forwards and to the left: of the loaded soles, and of the body above them
-        self._tokens = self._overhead_tokens = 0
-        self._beyond_tokens = 0.0
+        # rad forwards and to the left: of the loaded soles, and of the body above them
+        self._tilts = RunningMean(_MEMORY, np.zeros((2, 2)))
+        self._borne_lean = RunningMean(_MEMORY, 0.0)  # rad forwards, that the ankles' torques account for
+        self._sidedness = RunningMean(_MEMORY, 0.0)
+        self._overhead_tokens, self._beyond_tokens = 0, 0.0
         self._ankles = g1_leg_columns(body.joint_names)[_ANKLE_PITCHES]
-        self._borne_lean = 0.0  # rad forwards, that the ankles' torques account for
-        self._leg_tilts = np.zeros((len(FEET), 2, 2))  # as `_tilts`, for each leg
-        self._scatters = [0.0, 0.0]  # rad
-        self._leg_tokens, self._footfall_tokens = [0, 0], [0, 0]
-        self._leans = self._legs_differ = False
+        self._leg_zeros, self._leans = LegZeros(), False
         self.restless_tokens = 0  # in a row, in which no foot has lain flat
         self._bearing_point = np.array([_SOLE_AHEAD, 0, -body.profile.sole_depth, 1])
         self.doubted_angle = 0.0  # rad by which the legs may be turned against the IMU, short of a finding
@@ -101,11 +93,11 @@ class Posture:
             pair = np.array([axes[:, _NORMAL], centre_of_mass - support]) @ level.T
             if pair[1, 2] < _LOWEST_BODY:
                 return
-            self._tokens = min(self._tokens + 1, _MEMORY)
-            self._tilts += (np.arctan2(pair[:, :2], pair[:, 2:]) - self._tilts) / self._tokens
+            self._tilts.add(np.arctan2(pair[:, :2], pair[:, 2:]))
+            left, right = lies_flat.sum(axis=0).tolist()
+            self._sidedness.add((left - right) / (left + right))
             torque = float(frames.torque[:, self._ankles].sum()) / len(frames)
-            borne = (torque / (G1_MASS * GRAVITY) - _SOLE_AHEAD) / pair[1, 2] if torque else 0.0
-            self._borne_lean += (borne - self._borne_lean) / self._tokens
+            self._borne_lean.add((torque / (G1_MASS * GRAVITY) - _SOLE_AHEAD) / pair[1, 2] if torque else 0.0)
 
     def _follow_legs(
         self, level: np.ndarray, centre_of_mass: np.ndarray, feet: np.ndarray, flat: np.ndarray, contacts: list[float]
@@ -113,55 +105,33 @@ class Posture:
         """`flat` (n, 2) marks where `feet` (n, 3, 2, 4) lie flat. `contacts` are each foot's least."""
         for leg, count in enumerate(flat.sum(axis=0).tolist()):
             if contacts[leg] < 0.5:
-                self._footfall_tokens[leg] = 0
-            if 2 * count > len(flat) and self._footfall_tokens[leg] < _TOKENS_PER_FOOTFALL:
+                self._leg_zeros.lift(leg)
+            if 2 * count > len(flat) and self._leg_zeros.wants(leg):
                 pose = feet[flat[:, leg], :, leg].sum(axis=0) / count
                 pair = np.array([pose[:, _NORMAL], centre_of_mass - pose @ self._bearing_point]) @ level.T
                 if pair[1, 2] > _LOWEST_BODY:
-                    self._footfall_tokens[leg] += 1
-                    tokens = self._leg_tokens[leg] = min(self._leg_tokens[leg] + 1, _LEG_MEMORY)
-                    change = np.arctan2(pair[:, :2], pair[:, 2:]) - self._leg_tilts[leg]
-                    self._leg_tilts[leg] += change / tokens
-                    self._scatters[leg] += ((tokens > 1) * math.hypot(*change[0]) - self._scatters[leg]) / tokens
+                    self._leg_zeros.add(leg, np.arctan2(pair[:, :2], pair[:, 2:]))
 
     def _lean(self) -> str:
         """A slope tilts the soles, and a load shifts the body. Only a wrong reading turns both the same way."""
-        soles, body = self._tilts
-        tilt = math.hypot(*soles)
+        soles, body = self._tilts.value * [1, abs(self._sidedness.value) < _ONE_SIDED]
+        tilt, borne_lean = math.hypot(*soles), self._borne_lean.value
         lean = float(soles @ body) / (tilt or 1.0)
-        is_shared = self._tokens >= _FEWEST_TOKENS and tilt < _MOST_TILT and lean > _LEAST_SHARE * tilt
+        is_shared = self._tilts.count >= _FEWEST_TOKENS and tilt < _MOST_TILT and lean > _LEAST_SHARE * tilt
         self.doubted_angle = is_shared * max(min(tilt, lean) - _USUAL_LEAN, 0.0)
         if self._leans:
             self._leans = tilt > 0.7 * _LEAST_TILT and lean > 0
         else:
-            is_unborne = lean * tilt - self._borne_lean * soles[0] > _LEAST_UNBORNE * tilt**2
-            self._leans = is_shared and tilt > _LEAST_TILT and lean > _LEAST_LEAN and bool(is_unborne)
-        apart = math.hypot(*(self._leg_tilts[0, 0] - self._leg_tilts[1, 0])) * all(self._leg_tokens)
-        leg = int(np.linalg.norm(self._leg_tilts[:, 0], axis=1).argmax())  # whose sole is further from level
-        (pitch, roll), (leg_lean, _) = self._leg_tilts[leg].tolist()
-        joint = _pitch_joint(pitch, leg_lean - self._borne_lean) if abs(pitch) > abs(roll) else "hip roll"
-        if self._legs_differ:
-            self._legs_differ = apart > _LEGS_ALIKE
-        else:
-            is_steady = min(self._leg_tokens) >= _FEWEST_LEG_TOKENS and max(self._scatters) < _MOST_SCATTER
-            # A sole that stands on its edge or its toe looks just like a wrong zero of a roll joint or an ankle.
-            is_alone = abs(pitch) > _LEGS_APART and math.hypot(*self._leg_tilts[1 - leg, 0]) < _LEVEL_SOLE
-            self._legs_differ = is_steady and is_alone and apart > _LEGS_APART and joint in ("hip pitch", "knee")
-        if self._legs_differ or (self._leans and apart > _LEGS_ALIKE):
-            side = ("left", "right")[leg]
-            return f"the {side} sole is tilted against the other; check that leg's zeros, first the {joint} joint's"
-        if not self._leans:
-            return ""
+            is_unborne = lean * tilt - (borne_lean + SOUND_LEAN) * soles[0] > _LEAST_UNBORNE * tilt**2
+            is_tilted = abs(soles).max() > _LEAST_TILT  # about one axis, as a soft floor gives a little about both
+            self._leans = is_shared and lean > _LEAST_LEAN and bool(is_tilted and is_unborne)
+        of_one_leg = self._leg_zeros.judge(borne_lean, self._leans)
+        if of_one_leg or not self._leans:
+            return of_one_leg
         if abs(soles[0]) < abs(soles[1]):
             return (
                 "the legs are turned in roll against the IMU; check the hip roll joints' zeros, or the IMU's mounting"
             )
-        if _pitch_joint(soles[0], body[0] - self._borne_lean) != "hip pitch":
+        if pitch_joint(soles[0], body[0] - borne_lean) != "hip pitch":
             return "the shins are turned in pitch against the IMU; check the knee joints' zeros"
         return "the legs are turned in pitch against the IMU; check the hip pitch joints' zeros, or the IMU's mounting"
-
-
-def _pitch_joint(tilt: float, lean: float) -> str:
-    """The one whose wrong zero would tilt the sole and lean the body by these angles."""
-    share = (lean - _SOUND_LEAN) / tilt
-    return "hip pitch" if share > _HIP_SHARE else "knee" if share > _KNEE_SHARE else "ankle pitch"

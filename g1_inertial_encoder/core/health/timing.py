@@ -10,6 +10,7 @@ import numpy as np
 from g1_inertial_encoder.core.encoder.frames import FEET_POSITIONS
 from g1_inertial_encoder.core.encoder.legs import LegFrames
 from g1_inertial_encoder.core.health.mistakes import delay_reason
+from g1_inertial_encoder.core.health.running_mean import RunningMean
 
 _WINDOW, _FEWEST_WINDOWS, _MEMORY = 14, 4, 6  # tokens of motion; windows
 _SHORTEST_STEP, _LONGEST_STEP = 0.004, 0.05  # s between frames that can be differentiated
@@ -22,7 +23,7 @@ _CLEARED_WITHIN = 0.03  # s
 class Timing:
     def __init__(self) -> None:
         self._pieces: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
-        self._correlations, self._windows = np.zeros(2 * _REACH + 1), 0
+        self._correlations = RunningMean(_MEMORY, np.zeros(2 * _REACH + 1))
         self.finding = ""
 
     def look(self, frames: LegFrames, is_moving: bool) -> None:
@@ -34,19 +35,15 @@ class Timing:
         if len(self._pieces) == _WINDOW:
             correlations, self._pieces = _correlations(*map(np.concatenate, zip(*self._pieces))), []
             if correlations is not None:
-                self._windows = min(self._windows + 1, _MEMORY)
-                self._correlations += (correlations - self._correlations) / self._windows
+                self._correlations.add(correlations)
                 self._judge()
 
     def _judge(self) -> None:
-        peak = int(self._correlations.argmax())
-        if (
-            self._windows < _FEWEST_WINDOWS
-            or self._correlations[peak] < _LEAST_CORRELATION
-            or not 0 < peak < 2 * _REACH
-        ):
+        correlations, windows = self._correlations.value, self._correlations.count
+        peak = int(correlations.argmax())
+        if windows < _FEWEST_WINDOWS or correlations[peak] < _LEAST_CORRELATION or not 0 < peak < 2 * _REACH:
             return
-        before, at, after = self._correlations[peak - 1 : peak + 2].tolist()
+        before, at, after = correlations[peak - 1 : peak + 2].tolist()
         lag = _GRID * (peak - _REACH + 0.5 * (after - before) / (2 * at - before - after))  # a parabola's top
         if abs(lag - _USUAL_LAG) > _LAG_WITHIN:
             self.finding = self.finding or delay_reason(round(lag, 2))

@@ -38,8 +38,7 @@ def encoder_reading(
     reading, token, pooled = read.reading, read.token, read.window[1:-1]
 
     # The reading is a weighted mean over the token's samples, so the state is taken back to the same mean.
-    weights = reading.knot_shares @ token.weights
-    weights /= weights.sum()
+    weights = read.weights
     age = weights @ (state.now.time - pooled.time)
     integrals = (weights @ pooled.integrals.reshape(-1, 12)).reshape(3, 4)
     turn, velocity = coast(state, state.now.time - age, integrals)
