@@ -1,11 +1,15 @@
 """Slow, gappy and damaged streams of a walk that turns."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from estimating import during, estimate, largest_jump, misleading_share, velocity_sigmas
+from estimating import assert_same, during, estimate, largest_jump, misleading_share, velocity_sigmas
 from gait import gait
+from squats import BODY
 
-from g1_inertial_encoder.core.states import Status
+from g1_inertial_encoder.core.estimator import Estimator
+from g1_inertial_encoder.core.states import States, Status
 
 TIME = np.arange(0, 8, 0.002)
 
@@ -62,6 +66,19 @@ def test_after_a_break_it_says_so_at_once_and_carries_on(fault, orientation):
     assert fault in after.reason and after.twist_covariance[0, 0] > 1
     assert largest_jump(states) < 0.01
     assert gait().velocity_errors(during(states, 6)).mean() < 0.02
+
+
+@pytest.mark.parametrize("block", [1, 4000])
+def test_an_imu_that_stalls_for_a_moment_leaves_a_gap(block):
+    samples = gait().samples()
+    is_stalled = samples.time % 0.7 > 0.55
+    with_gaps = samples[~is_stalled]
+    last_fresh = np.maximum.accumulate(np.arange(len(samples)) * ~is_stalled)
+    samples.gyro, samples.accel = samples.gyro[last_fresh], samples.accel[last_fresh]
+    estimator = Estimator(BODY)
+    states = States.join([estimator.update(samples[row : row + block]) for row in range(0, len(samples), block)])
+    assert_same(replace(states, pose_covariance=0), replace(estimate(with_gaps), pose_covariance=0))
+    assert (during(states, 1.5).status == Status.OK).all()
 
 
 def test_a_torque_that_is_nan_counts_as_none():

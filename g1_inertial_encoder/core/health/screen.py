@@ -11,6 +11,7 @@ import numpy as np
 from g1_inertial_encoder.core.errors import InputError
 from g1_inertial_encoder.core.health.drops import Drops
 from g1_inertial_encoder.core.health.limits import LONGEST_GAP, SATURATED_ACCEL, SHORTEST_STEP, impossible_readings
+from g1_inertial_encoder.core.health.stalls import Stalls
 from g1_inertial_encoder.core.samples import Samples
 
 LONGEST_STEP = 0.08  # s between samples; a longer one is a gap
@@ -24,12 +25,13 @@ class Screen:
         self._suspect = math.nan  # a time far from that one, which the next sample must confirm
         self._setback = 0.0  # s added to the times, so that they rise though the clock went back
         self._saturated = False
-        self._drops, self._has_begun = Drops(), False
+        self._drops, self._stalls, self._has_begun = Drops(), Stalls(), False
 
     def runs(self, samples: Samples, are_within_limits: bool = False) -> Iterator[tuple[Samples, str]]:
         """Unbroken runs of good samples, each with the cause of the break before it, or ""."""
         if samples.joints.shape[1] != len(self._joint_names):
             raise InputError(f"got {samples.joints.shape[1]} joint angles; give {', '.join(self._joint_names)}")
+        samples = self._stalls.remove(samples)
         table = None if are_within_limits else samples.table()
         impossible = None if table is None else impossible_readings(table, has_imu=True)
         if impossible is None and self._is_unbroken(samples):
