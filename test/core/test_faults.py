@@ -230,6 +230,14 @@ def test_leaning_on_the_heels_on_a_slope_is_no_wrong_zero():
     assert estimate(samples).status[-1] == Status.OK
 
 
+def test_heels_that_sink_into_a_soft_floor_are_no_wrong_zero():
+    samples = gait(3, start=9).samples()
+    offset({"hip_pitch": -12, "ankle_pitch": 5})(samples)
+    assert "turned in pitch" in estimate(samples).reason[-1]
+    samples.torque[:, columns("ankle_pitch")] = -6.5
+    assert estimate(samples).status[-1] == Status.OK
+
+
 def test_a_joint_that_is_beyond_its_limit_for_a_moment_is_no_fault():
     samples, faults = WALK.samples()[:1200], []
     samples.joints[800:820, columns("right_ankle_pitch")] = -1.1
@@ -239,21 +247,30 @@ def test_a_joint_that_is_beyond_its_limit_for_a_moment_is_no_fault():
     assert not any("limits" in fault for fault in faults)
 
 
-@pytest.mark.parametrize("rate", [50, 100])
-@pytest.mark.parametrize(("lag", "finding"), [(0, ""), (-0.02, ""), (0.04, "joints lag"), (-0.06, "IMU lags")])
-def test_the_footfalls_tell_a_delay(rate, lag, finding):
+def delay_finding(rate, lag, jolt_seconds=0.02):
     rng, time, timing = np.random.default_rng(0), np.arange(0, 10, 1 / rate), Timing()
     footfalls = np.arange(0, 10, 0.4) + rng.uniform(0, 0.1, 25)
 
     def jolts(time):
-        return np.exp(-(((time[:, None] - footfalls) / 0.02) ** 2)).sum(axis=1)[:, None, None]
+        return np.tanh((time[:, None] - footfalls) / jolt_seconds).sum(axis=1)[:, None, None]
 
     integrals = rng.normal(jolts(time).cumsum(axis=0) / rate, 1e-4, (len(time), 3, 4))
     feet = rng.normal(jolts(time - lag).cumsum(axis=0).cumsum(axis=0) / rate**2, 1e-6, (len(time), 3, 8))
     for start in np.arange(0, 9.8, 0.125):
         rows = slice(*time.searchsorted([start, start + 0.14]))
         timing.look(SimpleNamespace(time=time[rows], integrals=integrals[rows], feet=feet[rows]), is_moving=True)
-    assert finding in timing.finding and bool(finding) == bool(timing.finding)
+    return timing.finding
+
+
+@pytest.mark.parametrize("rate", [50, 100])
+@pytest.mark.parametrize(("lag", "finding"), [(0, ""), (-0.02, ""), (0.04, "joints lag"), (-0.06, "IMU lags")])
+def test_the_footfalls_tell_a_delay(rate, lag, finding):
+    found = delay_finding(rate, lag)
+    assert finding in found and bool(finding) == bool(found)
+
+
+def test_the_blunt_footfalls_of_a_soft_floor_tell_no_delay():
+    assert not delay_finding(100, lag=-0.07, jolt_seconds=0.13)
 
 
 def test_a_fault_that_begins_and_ends_during_a_walk_is_followed():

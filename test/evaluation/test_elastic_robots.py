@@ -6,6 +6,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.signal import savgol_filter
+from scipy.spatial.transform import Rotation
 
 from g1_inertial_encoder import Estimator, Status
 from g1_inertial_encoder.evaluation.track import Track
@@ -49,6 +51,21 @@ def test_a_wrong_sign_is_named_under_a_gait_whose_feet_rock(name, signal, column
     getattr(samples, signal)[:, columns] *= -1
     states = Estimator(recording.body).update(samples)[100:]
     assert finding in states.reason[-1] and misleading_share(recording, states) < 0.025
+
+
+@pytest.mark.parametrize("name", ["mjlab-fast", "mjlab-hills", "mjlab-long", "mjlab-wander"])
+def test_the_torsos_imu_is_named_under_a_gait_whose_feet_rock(name):
+    recording = data.receive(data.RECORDINGS / f"{name}.npz", "wired")
+    samples, step = recording.samples[: 25 * data.RATE], 1 / data.RATE
+    poses = recording.body.link_poses("imu_in_torso", savgol_filter(samples.joints, 11, 3, axis=0))
+    pelvis, waist = Rotation.from_quat(samples.orientation), Rotation.from_matrix(poses[:, :, :3])
+    swing = savgol_filter(pelvis.apply(poses[:, :, 3]), 31, 3, deriv=2, delta=step, axis=0)
+    twist = np.pad((waist[:-1].inv() * waist[1:]).as_rotvec() / step, ((0, 1), (0, 0)), "edge")
+    samples.gyro = waist.inv().apply(samples.gyro) + twist
+    samples.accel = waist.inv().apply(samples.accel + pelvis.inv().apply(swing))
+    samples.orientation = (pelvis * waist).as_quat()
+    states = Estimator(recording.body).update(samples)[100:]
+    assert "torso" in states.reason[-1] and misleading_share(recording, states) < 0.01
 
 
 @pytest.mark.parametrize("scale", [0.75, 1.3])

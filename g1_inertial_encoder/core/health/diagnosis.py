@@ -27,7 +27,7 @@ _LONGEST_PATIENCE = 32  # windows between two searches that something amiss call
 # A suspicion's score sums its gains: the misfit that it saves, less what chance saves among restless feet.
 _BY_CHANCE, _BY_CHANCE_PER_MISFIT, _BY_CHANCE_OFF_THE_GROUND = 0.1, 0.015, 0.1
 _BY_CHANCE_IN_YAW = 0.005  # per misfit. Restless feet rock, but hardly spin.
-# Under a hard gait, flex can turn the legs' sway against the pelvis's. The filter has learned the flex, and is calm.
+# Under a hard gait, flex imitates some mistakes. But the filter has learned the flex, and is calm.
 _BY_FLEX_PER_MISFIT, _FLEXING_MISFIT = 0.5, 3.5  # while nothing is amiss; the misfit from which that counts
 _UPRIGHT_AXIS = 0.8  # the cosine between a yaw joint's axis and the body's
 _LARGEST_GAIN = 2.0
@@ -121,10 +121,12 @@ class Diagnosis:
         is_of_yaw = suspicion.flipped and self._yaw_joints.issuperset(suspicion.flipped)
         is_telling = is_of_yaw and np.ptp(evidence.joints[:, suspicion.flipped], axis=0).min() > _LEAST_TRAVEL
         by_chance = _BY_CHANCE + (_BY_CHANCE_IN_YAW if is_telling else _BY_CHANCE_PER_MISFIT) * undone.resting_cost**2
-        if not is_amiss and not is_telling:
+        if suspicion.is_like_flex and not is_amiss and not is_telling:
             by_chance += _BY_FLEX_PER_MISFIT * max(undone.resting_cost - _FLEXING_MISFIT, 0.0)
         gain = saving - by_chance - _BY_CHANCE_OFF_THE_GROUND * undone.unexplained**2
-        return Trial(gain if undone.unexplained < _OFF_THE_GROUND else min(gain, -_BY_CHANCE), mistake.reason)
+        if undone.unexplained >= _OFF_THE_GROUND:
+            gain = min(gain, -_BY_CHANCE)
+        return Trial(max(gain, saving - suspicion.most_by_chance), mistake.reason)
 
     def _score(self, trials: dict[int, Trial]) -> None:
         if not trials:

@@ -46,7 +46,9 @@ _OTHER_ORDERS = {
     "the hip's roll and yaw joints are exchanged; check the joints' order": (0, 2, 1, 3, 4, 5),
     "the ankle's pitch and roll joints are exchanged; check the joints' order": (0, 1, 2, 3, 5, 4),
 }
-_TORSO_IMU = "imu_in_torso"
+TORSO_IMU_LINK = "imu_in_torso"
+_TORSO_BY_CHANCE = 0.6  # that IMU is 29 cm away, so even restless feet rest worse if it is wrongly assumed
+TORSO_IMU = "the IMU moves as the torso's does; give the pelvis IMU, which is LowState's imu_state"
 LEGS_EXCHANGED = "the left and right legs' joints are exchanged; check the joints' order"
 GYRO_IN_DEGREES = "the gyro reads far too much, as one in °/s does; it must give rad/s"
 
@@ -62,18 +64,27 @@ _Undoing = Callable[[Evidence], "Mistake | None"]
 class Suspicion(NamedTuple):
     undo: _Undoing  # gives the mistake of its kind that fits best, unless that is none
     flipped: tuple[int, ...] = ()  # the joints, if it is about their signs
+    is_like_flex: bool = False  # hips that flex can turn the legs' sway against the pelvis's, as a wrong sign does
+    most_by_chance: float = math.inf  # of the misfit, that undoing it saves on any sound robot
 
 
 def suspicions(body: Body) -> list[Suspicion]:
-    joints = [
-        Suspicion(partial(_other_joints, body, reason, columns, signs), tuple(np.flatnonzero(signs < 0).tolist()))
-        for reason, columns, signs in _joint_changes(body)
-    ]
+    joints = []
+    for reason, columns, signs in _joint_changes(body):
+        flipped = tuple(np.flatnonzero(signs < 0).tolist())
+        joints.append(Suspicion(partial(_other_joints, body, reason, columns, signs), flipped, bool(flipped)))
     delays = [partial(_late_joints, body, sign * shift) for shift in _SHIFTS for sign in (1, -1)]
-    imu: list[_Undoing] = [_mounting, _gyro_axes, _accel_axes, _gyro_scale]
+    imu = [*map(Suspicion, [_mounting, _gyro_axes, _gyro_scale]), Suspicion(_accel_axes, is_like_flex=True)]
     paces: list[_Undoing] = [partial(_time_scale, pace) for pace in _PACES]
-    places: list[_Undoing] = [partial(_torso_imu, body), partial(_imu_at_origin, body)]
-    return [*map(Suspicion, [*imu, *paces, *places]), *joints, *map(Suspicion, delays)]
+    torso = Suspicion(partial(_torso_imu, body), most_by_chance=_TORSO_BY_CHANCE)
+    return [
+        *imu,
+        *map(Suspicion, paces),
+        torso,
+        Suspicion(partial(_imu_at_origin, body)),
+        *joints,
+        *map(Suspicion, delays),
+    ]
 
 
 def beyond_limits(body: Body, joints: np.ndarray) -> list[int]:
@@ -187,13 +198,12 @@ def _time_scale(guess: float | None, evidence: Evidence) -> Mistake | None:
 
 
 def _torso_imu(body: Body, evidence: Evidence) -> Mistake | None:
-    torso = body.link_poses(_TORSO_IMU, evidence.joints)
+    torso = body.link_poses(TORSO_IMU_LINK, evidence.joints)
     if torso is None:
         return None
     feet = evidence.feet.copy()
     feet[:, :, FEET_POSITIONS] -= torso[:, :, 3:]
-    reason = "the IMU moves as the torso's does; give the pelvis IMU, which is LowState's imu_state"
-    return Mistake(reason, replace(evidence, feet=torso[:, :, :3].transpose(0, 2, 1) @ feet))
+    return Mistake(TORSO_IMU, replace(evidence, feet=torso[:, :, :3].transpose(0, 2, 1) @ feet))
 
 
 def _imu_at_origin(body: Body, evidence: Evidence) -> Mistake | None:

@@ -39,6 +39,7 @@ _MEMORY, _FEWEST_TOKENS = 16, 3  # tokens
 _FALLEN, _FORCED_TOKENS = math.cos(math.radians(45)), 2  # of the pelvis's tilt; among recent tokens
 _ANKLE_PITCHES = slice(4, None, 6)  # among a G1's leg joints
 _LEAST_UNBORNE = 0.3  # of the soles' tilt: the lean that is left when the ankles' torques tell where the soles bear
+_SINKING = 0.3  # of the lean that the torques account for: a soft floor gives under the heel or toe that bears
 _ONE_SIDED = 0.6  # the mean of the left foot's share less the right one's; the body leans inwards from a lone foot
 _OVERHEAD, _OVERHEAD_TOKENS = 0.35, 4  # m of both feet above the IMU, for that many tokens
 _UPSIDE_DOWN = "the IMU reads upside down; check its mounting, and that the accelerometer gives +9.81 m/s² upwards"
@@ -123,7 +124,8 @@ class Posture:
             self._leans = tilt > 0.7 * _LEAST_TILT and lean > 0
         else:
             is_unborne = lean * tilt - (borne_lean + SOUND_LEAN) * soles[0] > _LEAST_UNBORNE * tilt**2
-            is_tilted = abs(soles).max() > _LEAST_TILT  # about one axis, as a soft floor gives a little about both
+            sunk = _SINKING * borne_lean * (borne_lean * soles[0] > 0)
+            is_tilted = abs(soles - [sunk, 0]).max() > _LEAST_TILT  # about one axis, as a soft floor gives about both
             self._leans = is_shared and lean > _LEAST_LEAN and bool(is_tilted and is_unborne)
         of_one_leg = self._leg_zeros.judge(borne_lean, self._leans)
         if of_one_leg or not self._leans:

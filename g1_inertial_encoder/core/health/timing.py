@@ -18,6 +18,8 @@ _GRID, _REACH = 0.01, 10  # s; steps of it that are tried in each direction
 _LEAST_CORRELATION = 0.45
 _USUAL_LAG, _LAG_WITHIN = -0.012, 0.039  # s. Encoders sit before the joints' play and flex, and so lead the links.
 _CLEARED_WITHIN = 0.03  # s
+# A soft floor blunts each footfall. That leaves a broad, early peak from the end of the swing.
+_LEAST_FALL, _FALL_STEPS = 0.32, 5  # of the correlation after an early peak; steps of the grid
 
 
 class Timing:
@@ -42,6 +44,8 @@ class Timing:
         correlations, windows = self._correlations.value, self._correlations.count
         peak = int(correlations.argmax())
         if windows < _FEWEST_WINDOWS or correlations[peak] < _LEAST_CORRELATION or not 0 < peak < 2 * _REACH:
+            return
+        if peak <= _REACH - _FALL_STEPS and correlations[peak] - correlations[peak + _FALL_STEPS] < _LEAST_FALL:
             return
         before, at, after = correlations[peak - 1 : peak + 2].tolist()
         lag = _GRID * (peak - _REACH + 0.5 * (after - before) / (2 * at - before - after))  # a parabola's top
