@@ -238,6 +238,15 @@ def test_heels_that_sink_into_a_soft_floor_are_no_wrong_zero():
     assert estimate(samples).status[-1] == Status.OK
 
 
+@pytest.mark.parametrize(("since", "is_blamed"), [(0, True), (4, False)])
+def test_a_slight_lean_that_begins_late_is_put_down_to_the_ground(since, is_blamed):
+    samples = gait(12, start=20).samples()
+    ramp = (samples.time - since + 1).clip(0, 1)[:, None]
+    samples.joints[:, columns("knee")] += np.radians(6) * ramp
+    samples.joints[:, columns("ankle_pitch")] += np.radians(2) * ramp
+    assert ("knee" in estimate(samples).reason[-1]) == is_blamed
+
+
 def test_a_joint_that_is_beyond_its_limit_for_a_moment_is_no_fault():
     samples, faults = WALK.samples()[:1200], []
     samples.joints[800:820, columns("right_ankle_pitch")] = -1.1

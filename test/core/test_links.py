@@ -49,6 +49,13 @@ def test_ringing_near_the_sample_rate_is_no_disagreement(frequency):
     assert (states.status == Status.OK).all() and misleading_share(gait(), states) < 0.01
 
 
+def test_a_jolt_at_the_edge_of_a_gap_is_not_blamed_on_the_legs():
+    samples = gait(10).samples()
+    samples.accel[(samples.time > 6.96) & (samples.time < 7.3), 0] += 30
+    states = during(estimate(samples[(samples.time <= 7) | (samples.time >= 7.25)]), 7)
+    assert {reason[:15] for reason in states.reason} == {"", "there was a gap"}
+
+
 def test_a_rate_that_falls_to_20_hz_is_not_ok():
     states = during(estimate(gait().samples(time=np.r_[TIME[:1500], TIME[1500::25]])), 4.5)
     assert (states.status > Status.OK).all() and "too slowly" in states.reason[-1]

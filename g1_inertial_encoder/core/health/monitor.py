@@ -16,6 +16,7 @@ _REJECTED = 4  # readings, after which the filter doubts itself
 _UNLOADED = 4  # more than a flight
 _RESTLESS = 10  # in which no foot lies still
 _SLOW = 6
+_GAP_BLAMED = 3  # after a gap, in which a disagreement is put down to it
 _UNSURE, _UNSURE_UNTIL_LOST = 2, 16
 
 _UNSURE_SIGMA = 0.4  # m/s, over all three axes
@@ -36,6 +37,7 @@ _STEADY_DISAGREEMENT = (
     "the legs and the IMU disagree at every step; "
     "unless the floor slips or moves, check the accelerometer's axes and the IMU's mounting"
 )
+_AFTER_GAP = "there was a gap, across which the velocity went astray"
 _TOO_SLOW = "samples come too slowly; check the network and the driver"
 _NOTHING_RESTS = "no part of the body is found at rest"
 
@@ -47,6 +49,7 @@ class Monitor:
         self.inflation = 0.0  # m/s
         self._tokens_to_wait = _SETTLING
         self._at_rest = self._rejected = self._unsure = self._unloaded = self._slow = 0  # tokens in a row
+        self._gapless, self._follows_gap = _GAP_BLAMED, False
 
     @property
     def has_doubts(self) -> bool:
@@ -77,12 +80,15 @@ class Monitor:
         self._unloaded = _in_a_row(self._unloaded, frames.contact[1:].max(initial=0) < _NO_CONTACT)
         self._at_rest = _in_a_row(self._at_rest, not inspector.is_moving and not self._unloaded)
         self._unsure = _in_a_row(self._unsure, velocity_sigma > _UNSURE_SIGMA)
+        self._gapless = _in_a_row(self._gapless, frames.sample_step[1:].max(initial=0) <= LONG_STEP)
         self.inflation = self._inflation(inspector, speed)
 
         if self._unsure >= _UNSURE and self.status != Status.INITIALISING:
             self.complain(_NOTHING_RESTS)
         if self._rejected >= _REJECTED or self.consistency.disagreement > aliasing * _INCONSISTENT:
-            self.complain(_STEADY_DISAGREEMENT if self.consistency.keeps_recurring else _DISAGREEMENT)
+            self.complain(self._cause_of_disagreement())
+        else:
+            self._follows_gap = False
         if self._slow >= _SLOW:
             self.complain(_TOO_SLOW)
         if self.is_off_feet:
@@ -96,6 +102,12 @@ class Monitor:
         stands = self.status == Status.INITIALISING and self._at_rest >= _SETTLING_AT_REST
         if stands or (self._tokens_to_wait < 0 and not (self._unsure and self.status != Status.OK)):
             self.status, self.reason, self._tokens_to_wait = Status.OK, "", 0
+
+    def _cause_of_disagreement(self) -> str:
+        self._follows_gap |= self._gapless < _GAP_BLAMED
+        if self.consistency.keeps_recurring:
+            return _STEADY_DISAGREEMENT
+        return _AFTER_GAP if self._follows_gap else _DISAGREEMENT
 
     def _inflation(self, inspector: Inspector, speed: float) -> float:
         posture = inspector.posture

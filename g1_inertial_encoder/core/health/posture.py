@@ -34,11 +34,12 @@ _NORMAL = 2  # among a foot's axes
 _STILL_RATE, _FLAT_FRAMES = 0.2, 3  # rad/s of a sole that lies flat; frames of a token
 _LEAST_TILT, _MOST_TILT = math.radians(6.5), math.radians(50)  # of the soles; ordinary zeros and flex give up to 5°
 _USUAL_LEAN, _LEAST_LEAN, _LEAST_SHARE = math.radians(3), math.radians(4.5), 0.45  # of the body; of the soles' tilt
-_MEMORY, _FEWEST_TOKENS = 16, 3  # tokens
+_LEAST_LATER_LEAN = math.radians(6.5)  # once the posture has been sound, as the ground changes more often than a zero
+_MEMORY, _FEWEST_TOKENS, _FEWEST_ON_ONE_FOOT = 16, 3, 8  # tokens
 # A fall or a shove can force a joint beyond its limits.
 _FALLEN, _FORCED_TOKENS = math.cos(math.radians(45)), 2  # of the pelvis's tilt; among recent tokens
 _ANKLE_PITCHES = slice(4, None, 6)  # among a G1's leg joints
-_LEAST_UNBORNE = 0.3  # of the soles' tilt: the lean that is left when the ankles' torques tell where the soles bear
+_LEAST_UNBORNE = 0.38  # of the soles' tilt: the lean that is left when the ankles' torques tell where the soles bear
 _SINKING = 0.3  # of the lean that the torques account for: a soft floor gives under the heel or toe that bears
 _ONE_SIDED = 0.6  # the mean of the left foot's share less the right one's; the body leans inwards from a lone foot
 _OVERHEAD, _OVERHEAD_TOKENS = 0.35, 4  # m of both feet above the IMU, for that many tokens
@@ -56,7 +57,7 @@ class Posture:
         self._sidedness = RunningMean(_MEMORY, 0.0)
         self._overhead_tokens, self._beyond_tokens = 0, 0.0
         self._ankles = g1_leg_columns(body.joint_names)[_ANKLE_PITCHES]
-        self._leg_zeros, self._leans = LegZeros(), False
+        self._leg_zeros, self._leans, self._least_lean = LegZeros(), False, _LEAST_LEAN
         self.restless_tokens = 0  # in a row, in which no foot has lain flat
         self._bearing_point = np.array([_SOLE_AHEAD, 0, -body.profile.sole_depth, 1])
         self.doubted_angle = 0.0  # rad by which the legs may be turned against the IMU, short of a finding
@@ -115,18 +116,21 @@ class Posture:
 
     def _lean(self) -> str:
         """A slope tilts the soles, and a load shifts the body. Only a wrong reading turns both the same way."""
-        soles, body = self._tilts.value * [1, abs(self._sidedness.value) < _ONE_SIDED]
+        is_two_footed = abs(self._sidedness.value) < _ONE_SIDED
+        soles, body = self._tilts.value * [1, is_two_footed]
         tilt, borne_lean = math.hypot(*soles), self._borne_lean.value
         lean = float(soles @ body) / (tilt or 1.0)
         is_shared = self._tilts.count >= _FEWEST_TOKENS and tilt < _MOST_TILT and lean > _LEAST_SHARE * tilt
         self.doubted_angle = is_shared * max(min(tilt, lean) - _USUAL_LEAN, 0.0)
+        if self._tilts.count >= _MEMORY and not is_shared:
+            self._least_lean = _LEAST_LATER_LEAN
         if self._leans:
             self._leans = tilt > 0.7 * _LEAST_TILT and lean > 0
-        else:
+        elif is_two_footed or self._tilts.count >= _FEWEST_ON_ONE_FOOT:
             is_unborne = lean * tilt - (borne_lean + SOUND_LEAN) * soles[0] > _LEAST_UNBORNE * tilt**2
             sunk = _SINKING * borne_lean * (borne_lean * soles[0] > 0)
             is_tilted = abs(soles - [sunk, 0]).max() > _LEAST_TILT  # about one axis, as a soft floor gives about both
-            self._leans = is_shared and lean > _LEAST_LEAN and bool(is_tilted and is_unborne)
+            self._leans = is_shared and lean > self._least_lean and bool(is_tilted and is_unborne)
         of_one_leg = self._leg_zeros.judge(borne_lean, self._leans)
         if of_one_leg or not self._leans:
             return of_one_leg
