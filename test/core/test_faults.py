@@ -15,7 +15,8 @@ from g1_inertial_encoder.core.body.g1 import G1_JOINTS
 from g1_inertial_encoder.core.estimator import Estimator
 from g1_inertial_encoder.core.health.diagnosis import Diagnosis
 from g1_inertial_encoder.core.health.imu_checks import Accelerometer
-from g1_inertial_encoder.core.health.inspector import BAD_QUATERNION
+from g1_inertial_encoder.core.health.inspector import BAD_QUATERNION, Inspector
+from g1_inertial_encoder.core.health.monitor import Monitor
 from g1_inertial_encoder.core.health.timing import Timing
 from g1_inertial_encoder.core.states import States, Status
 
@@ -245,6 +246,21 @@ def test_a_slight_lean_that_begins_late_is_put_down_to_the_ground(since, is_blam
     samples.joints[:, columns("knee")] += np.radians(6) * ramp
     samples.joints[:, columns("ankle_pitch")] += np.radians(2) * ramp
     assert ("knee" in estimate(samples).reason[-1]) == is_blamed
+
+
+@pytest.mark.parametrize(
+    ("torque", "speed", "is_off_feet"),
+    [(0, 0.01, False), (0, 0.2, True), (5, 0.01, True)],
+    ids=["still", "swings", "torques"],
+)
+def test_without_torques_a_robot_that_has_stopped_stands_until_it_moves(torque, speed, is_off_feet):
+    monitor, inspector = Monitor(), Inspector(BODY)
+    for inspector.is_moving, contact in [(True, 1.0)] * 8 + [(False, 0.05)] * 8:
+        frames = SimpleNamespace(
+            sample_step=np.full(9, 0.002), contact=np.full((9, 2), contact), torque=np.array(torque)
+        )
+        monitor.judge(frames, inspector, speed, velocity_sigma=0.01, aliasing=1.0)
+    assert monitor.is_off_feet == is_off_feet
 
 
 def test_a_joint_that_is_beyond_its_limit_for_a_moment_is_no_fault():

@@ -29,6 +29,13 @@ def test_ringing_that_aliases_at_250_hz_gives_no_confident_wrong_velocity(name):
     assert np.linalg.norm(states.velocity - recording.reference.at(states.stamp).velocity, axis=1).mean() < 0.035
 
 
+@pytest.mark.parametrize("link", ["wired", "no torques"])
+@pytest.mark.parametrize("path", sorted(data.RECORDINGS.glob("*.npz")), ids=lambda path: path.stem)
+def test_no_sound_robot_is_blamed(path, link):
+    recording = data.receive(path, link)
+    assert set(Estimator(recording.body).update(recording.samples)[100:].reason) == {""}
+
+
 @pytest.mark.parametrize("name", ["mjlab-stand", "playground-tour"])
 def test_the_poses_covariance_covers_its_error_at_50_hz(name):
     recording = data.receive(data.RECORDINGS / f"{name}.npz", "50 Hz")
@@ -66,6 +73,13 @@ def test_the_torsos_imu_is_named_under_a_gait_whose_feet_rock(name):
     samples.orientation = (pelvis * waist).as_quat()
     states = Estimator(recording.body).update(samples)[100:]
     assert "torso" in states.reason[-1] and misleading_share(recording, states) < 0.01
+
+
+def test_without_torques_wrong_hip_rolls_widen_the_covariance():
+    recording = data.receive(data.RECORDINGS / "mjlab-tour.npz", "no torques")
+    samples = recording.samples[: 25 * data.RATE]
+    samples.joints[:, [1, 7]] *= -1
+    assert misleading_share(recording, Estimator(recording.body).update(samples)[100:]) < 0.025
 
 
 @pytest.mark.parametrize("scale", [0.75, 1.3])

@@ -20,6 +20,7 @@ _GAP_BLAMED = 3  # after a gap, in which a disagreement is put down to it
 _UNSURE, _UNSURE_UNTIL_LOST = 2, 16
 
 _UNSURE_SIGMA = 0.4  # m/s, over all three axes
+_STILL_SPEED = 0.08  # m/s
 _NO_CONTACT = 0.3  # the probability that both feet stay under
 
 # Standard deviations in m/s that are added to the published velocity's
@@ -50,6 +51,7 @@ class Monitor:
         self._tokens_to_wait = _SETTLING
         self._at_rest = self._rejected = self._unsure = self._unloaded = self._slow = 0  # tokens in a row
         self._gapless, self._follows_gap = _GAP_BLAMED, False
+        self._last_moved_on_feet = False
 
     @property
     def has_doubts(self) -> bool:
@@ -77,7 +79,7 @@ class Monitor:
         """
         self.consistency.end_token(inspector.is_moving)
         self._slow = _in_a_row(self._slow, frames.sample_step[1:].min(initial=math.inf) > LONG_STEP)
-        self._unloaded = _in_a_row(self._unloaded, frames.contact[1:].max(initial=0) < _NO_CONTACT)
+        self._follow_load(frames, inspector.is_moving, speed)
         self._at_rest = _in_a_row(self._at_rest, not inspector.is_moving and not self._unloaded)
         self._unsure = _in_a_row(self._unsure, velocity_sigma > _UNSURE_SIGMA)
         self._gapless = _in_a_row(self._gapless, frames.sample_step[1:].max(initial=0) <= LONG_STEP)
@@ -103,6 +105,14 @@ class Monitor:
         if stands or (self._tokens_to_wait < 0 and not (self._unsure and self.status != Status.OK)):
             self.status, self.reason, self._tokens_to_wait = Status.OK, "", 0
 
+    def _follow_load(self, frames: LegFrames, legs_move: bool, speed: float) -> None:
+        """Without torques, standing still can look like hanging still. But no robot is lifted without moving."""
+        is_unloaded = frames.contact[1:].max(initial=0) < _NO_CONTACT
+        if legs_move or (is_unloaded and speed > _STILL_SPEED):
+            self._last_moved_on_feet = not is_unloaded
+        still_stands = self._last_moved_on_feet and not frames.torque.any()
+        self._unloaded = _in_a_row(self._unloaded, is_unloaded and not still_stands)
+
     def _cause_of_disagreement(self) -> str:
         self._follows_gap |= self._gapless < _GAP_BLAMED
         if self.consistency.keeps_recurring:
@@ -118,7 +128,7 @@ class Monitor:
             _UNPROVEN_SIGMA * (inspector.is_moving and not inspector.is_proven),
             _UNSEARCHED_SHARE * speed * (not inspector.diagnosis.has_searched),
             _LEANING_SHARE * posture.doubted_angle * speed,
-            inspector.sway.doubted_scale * speed,
+            inspector.sway.doubted_share * speed,
             _RESTLESS_SHARE * min(speed, _RESTLESS_SPEED) * (posture.restless_tokens >= _RESTLESS),
         )
 

@@ -25,7 +25,8 @@ _LEAST_VARIANCE = 0.03**2  # (m/s)²
 # Forwards and sideways. The misfit is the mean squared difference, in units of the variance that the encoder states.
 _MEMORY, _FEWEST_TO_DOUBT, _FEWEST_TO_CONVICT = 48, 8, 24  # tokens; a shove or a skid can mimic a fault for fewer
 _DOUBTED_MISFIT, _DOUBTED_CORRELATION = 1.5, 0.75
-_CONVICTING_MISFIT, _CONVICTING_CORRELATION = 2.8, 0.5
+_SUSPECT_MISFIT, _SUSPECT_CORRELATION = 2.8, 0.5
+_SUSPECT_SHARE = 0.4  # of the speed; a reversed axis gives an error of twice the speed along it
 _WRONG_FORWARDS = "the legs and the accelerometer disagree on the forward motion; check the IMU's axes and mounting"
 WRONG_SIDEWAYS = (
     "the legs and the accelerometer disagree on the sideways motion; "
@@ -34,7 +35,16 @@ WRONG_SIDEWAYS = (
 
 # Upwards, where soles neither slip nor roll, so that the two sizes can be compared
 _SCALE_MEMORY, _FEWEST_FOR_SCALE, _TELLING_CORRELATION = 200, 48, 0.95
-_USUAL_SCALE, _WRONG_SCALE = 0.1, 0.25  # logarithms; flex, a soft floor and ordinary zeros give about the first
+_USUAL_SCALE = 0.1  # a logarithm, that flex, a soft floor and ordinary zeros give
+
+
+class _Limits(NamedTuple):
+    correlation: float  # under which a level axis is wrong
+    scale: float  # the logarithm from which the size is
+
+
+# Without torques the flex is unknown, and the legs of a sound robot may show little of its sway.
+_WITH_TORQUES, _WITHOUT_TORQUES = _Limits(_SUSPECT_CORRELATION, 0.25), _Limits(-0.55, 0.35)
 
 
 class _Velocities(NamedTuple):
@@ -51,12 +61,17 @@ class Sway:
         self._moments = RunningMean(_MEMORY, np.zeros((3, 3)))
         self._upward_moments = RunningMean(_SCALE_MEMORY, np.zeros(3))
         self._wrong_direction = self._wrong_scale = ""
-        self.is_doubted = False
-        self.doubted_scale = 0.0  # the share by which the legs' velocity may be wrong, short of a finding
+        self.is_doubted = self._is_suspect = False
+        self._doubted_scale = 0.0
 
     @property
     def finding(self) -> str:
         return self._wrong_direction or self._wrong_scale
+
+    @property
+    def doubted_share(self) -> float:
+        """By which the legs' velocity may be wrong, short of a finding."""
+        return max(self._doubted_scale, _SUSPECT_SHARE * self._is_suspect)
 
     def look(self, read: ReadToken) -> None:
         """At a token of motion. They need not follow on from each other."""
@@ -77,32 +92,35 @@ class Sway:
         moments = np.column_stack([by_legs * by_legs, by_legs * by_imu, by_imu * by_imu])
         self._moments.add(moments)
         self._upward_moments.add(moments[_UP])
-        self._judge_directions()
-        self._judge_scale()
+        limits = _WITH_TORQUES if pooled.torque.any() else _WITHOUT_TORQUES
+        self._judge_directions(limits)
+        self._judge_scale(limits)
 
-    def _judge_directions(self) -> None:
+    def _judge_directions(self, limits: _Limits) -> None:
         """A finding lasts for as long as any doubt does."""
         doubted, tokens = False, self._moments.count
         for axis, reason in ((_FORWARD, _WRONG_FORWARDS), (_SIDEWAYS, WRONG_SIDEWAYS)):
             legs, both, imu = self._moments.value[axis].tolist()
             misfit, correlation = legs - 2 * both + imu, both / (math.sqrt(legs * imu) or 1.0)
             doubted |= misfit > _DOUBTED_MISFIT and correlation < _DOUBTED_CORRELATION
-            if tokens > _FEWEST_TO_CONVICT and misfit > _CONVICTING_MISFIT and correlation < _CONVICTING_CORRELATION:
-                self._wrong_direction = self._wrong_direction or reason
+            if tokens > _FEWEST_TO_CONVICT and misfit > _SUSPECT_MISFIT and correlation < _SUSPECT_CORRELATION:
+                self._is_suspect = True
+                self._wrong_direction = self._wrong_direction or reason * (correlation < limits.correlation)
         self.is_doubted = doubted and tokens > _FEWEST_TO_DOUBT
+        self._is_suspect &= doubted
         self._wrong_direction *= doubted
 
-    def _judge_scale(self) -> None:
+    def _judge_scale(self, limits: _Limits) -> None:
         (legs, both, imu), tokens = self._upward_moments.value.tolist(), self._upward_moments.count
         if both <= _TELLING_CORRELATION * math.sqrt(legs * imu) or tokens < _FEWEST_TO_DOUBT:
             return
         scale = math.sqrt(legs / imu)
         error = abs(math.log(scale))
-        self.doubted_scale = max(error - _USUAL_SCALE, 0.0)
-        if error > _WRONG_SCALE and tokens > _FEWEST_FOR_SCALE:
+        self._doubted_scale = max(error - _USUAL_SCALE, 0.0)
+        if error > limits.scale and tokens > _FEWEST_FOR_SCALE:
             self._wrong_scale = self._wrong_scale or (
                 f"the legs show {scale:.1f} times the motion that the accelerometer does; "
                 "check that the URDF is this robot's, and the joints' zeros and scale"
             )
-        elif not self.doubted_scale:
+        elif not self._doubted_scale:
             self._wrong_scale = ""
