@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from g1_inertial_encoder.core.errors import InertialError, InputError
 from g1_inertial_encoder.core.health.screen import LONGEST_STEP
 from g1_inertial_encoder.core.states import States, Status
+from g1_inertial_encoder.inputs.clock import LAG_WINDOW
 from g1_inertial_encoder.inputs.sdk import SdkProcess
 from g1_inertial_encoder.odometry import Odometry
 
@@ -30,6 +31,7 @@ class Listener:
         self._sdk = SdkProcess(interface, domain)
         self._lock, self._closed = threading.Lock(), threading.Event()
         self._state: States | None = None
+        self._heard_at = -math.inf
         self._stamp_offset: float = options.get("stamp_offset", 0.0)
         self._trouble: InertialError | None = None
         self._thread = threading.Thread(target=self._listen, name="g1 odometry", daemon=True)
@@ -48,12 +50,12 @@ class Listener:
         """
         with self._lock:
             self._take_messages()
-            state, trouble = self._state, self._trouble
+            state, trouble, is_fresh = self._state, self._trouble, self._is_fresh()
         if state is None:
             if trouble:
                 raise trouble
             return None
-        if time.time() + self._stamp_offset - state.stamp <= LONGEST_STEP:
+        if is_fresh:
             return state
         lost: dict[str, Any] = {"status": Status.LOST, "reason": str(trouble or _STALE)}
         return replace(state, **lost)
@@ -82,6 +84,13 @@ class Listener:
                 self._sdk.close()
         self._thread.join()
 
+    def _is_fresh(self) -> bool:
+        """A slow simulator's stamps trail the clock, though its states are the newest there are."""
+        if self._state is None or time.monotonic() - self._heard_at > LONGEST_STEP:
+            return False
+        trailing = LAG_WINDOW * max(1 - self._odometry.pace, 0.0)
+        return bool(time.time() + self._stamp_offset - self._state.stamp <= LONGEST_STEP + trailing)
+
     def _listen(self) -> None:
         while not self._closed.wait(_PERIOD):
             with self._lock:
@@ -91,6 +100,6 @@ class Listener:
     def _take_messages(self) -> None:
         try:
             if not self._closed.is_set() and self._sdk.feed(self._odometry) and (states := self._odometry.update()):
-                self._state, self._trouble = states[-1], None
+                self._state, self._trouble, self._heard_at = states[-1], None, time.monotonic()
         except InertialError as error:
             self._trouble = error

@@ -103,6 +103,11 @@ class Sensors:
         health.warnings = [*self._warnings, *self._present_troubles(health)]
         return health
 
+    @property
+    def pace(self) -> float:
+        """Of LowState's tick against real time. It is under 1 in a simulator that cannot keep up."""
+        return self._source.clock.pace if self._source and self._source.clock.name == "tick" else 1.0
+
     def _present_troubles(self, health: Health) -> Iterator[str]:
         if health.clock == "arrival":
             counter = "tick" if health.source == "lowstate" else "header.stamp"
@@ -111,10 +116,9 @@ class Sensors:
             yield "the stamps were made on arrival, so the samples are put on an even beat; stamp them at the source"
         if self._source and self._source.clock.has_rival:
             yield "two sources with different clocks publish on one topic, and one of them is ignored; stop it"
-        pace = self._source.clock.pace if self._source and health.clock == "tick" else 1.0
-        if not 1 / _USUAL_PACE < pace < _USUAL_PACE:
+        if not 1 / _USUAL_PACE < self.pace < _USUAL_PACE:
             yield (
-                f"tick runs at {pace:.2g} of real time; that is right for a simulator or a bag at that speed, "
+                f"tick runs at {self.pace:.2g} of real time; that is right for a simulator or a bag at that speed, "
                 "but not if it counts messages instead of milliseconds"
             )
         if health.clock == "header" and health.clock_offset and abs(health.clock_offset - self._stamp_offset) > 1:

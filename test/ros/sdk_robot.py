@@ -1,5 +1,9 @@
-"""Unitree's own SDK as the robot, on loopback: sdk_robot.py DOMAIN [ODOM_TOPIC]. Plays the sample until it is ended."""
+"""Unitree's own SDK as the robot, on loopback: sdk_robot.py DOMAIN [ODOM_TOPIC].
 
+Plays the sample until it is ended, at $PACE of real time.
+"""
+
+import os
 import sys
 import time
 
@@ -18,7 +22,7 @@ from g1_inertial_encoder.core.share import share_path
 UNICAST = '<Discovery><ParticipantIndex>auto</ParticipantIndex><Peers><Peer address="127.0.0.1"/></Peers></Discovery>'
 
 if __name__ == "__main__":
-    domain = int(sys.argv[1])
+    domain, pace = int(sys.argv[1]), float(os.environ.get("PACE", 1))
     assert domain, "domain 0 is a robot's"
     channel.ChannelConfigHasInterface = channel.ChannelConfigHasInterface.replace("</General>", "</General>" + UNICAST)
     channel.ChannelFactoryInitialize(domain, "lo")
@@ -28,8 +32,9 @@ if __name__ == "__main__":
     readers = [DataReader(participant, Topic(participant, name, Odometry_), reliable) for name in sys.argv[2:]]
     with Bag(share_path("sample", "walk")) as bag:
         while True:
-            for _, _, data in bag.messages(["/lowstate"]):
+            messages, started = list(bag.messages(["/lowstate"])), time.monotonic()
+            for _, recorded, data in messages:
+                time.sleep(max(started + (recorded - messages[0][1]) / pace - time.monotonic(), 0))
                 publisher.Write(LowState_.deserialize(data))
                 for odom in [odom for reader in readers for odom in reader.take() if isinstance(odom, Odometry_)]:
                     print(odom.header.frame_id, odom.child_frame_id, odom.pose.pose.position.z, flush=True)
-                time.sleep(0.003)

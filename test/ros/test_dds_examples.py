@@ -53,3 +53,13 @@ def test_the_listener_tells_of_silence_and_of_stale_data(bench):
         stop(robot)
         bench.wait_until(lambda: listener.latest().status == Status.LOST)
         assert listener.latest().reason == "the input has stopped"
+
+
+@needs_sdk
+def test_the_listener_follows_a_simulator_at_half_speed(bench, monkeypatch):
+    domain = os.environ["ROS_DOMAIN_ID"]
+    monkeypatch.setenv("PACE", "0.5")
+    with Listener("lo", int(domain)) as listener:
+        bench.start([*ROBOT, domain], subprocess.DEVNULL)
+        bench.wait_until(lambda: (state := listener.latest()) is not None and abs(state.position[0]) > 0.1)
+        assert listener.wait(PATIENCE).status == Status.OK
