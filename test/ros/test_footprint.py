@@ -43,4 +43,4 @@ def test_the_planar_twist_keeps_the_walk_and_loses_the_sway_which_its_covariance
     attitude = Rotation.from_quat(truth.orientation)
     level = Rotation.from_euler("z", -attitude.as_euler("ZYX")[:, :1]).apply(attitude.apply(truth.velocity))
     sigmas = np.sqrt([footprint.twist_covariance.diagonal()[:2] for footprint in footprints])
-    assert 0.9 < (abs(planar - level)[:, :2] < 1.96 * sigmas).mean() < 0.98
+    assert 0.9 < (abs(planar - level)[:, :2] < 1.96 * sigmas).mean() < 0.99

@@ -145,12 +145,12 @@ def test_a_stalled_subscriber_does_not_stall_the_node(bench):
 
 def test_after_a_stall_the_node_drops_the_oldest_input_and_catches_up(bench):
     node = bench.run(recording(stop=1.5))
-    backlog = recording(start=1.5, stop=13.5)
+    backlog = recording(start=1.5, stop=9.5)  # a hole of over 10 s can read as a jump of the clock
     node.send_signal(signal.SIGSTOP)
     bench.play([(role, at / 10, data) for role, at, data in backlog])
     node.send_signal(signal.SIGCONT)
     resumed = time.time()
-    bench.play(recording(start=13.5, stop=15))
+    bench.play(recording(start=9.5, stop=11))
     bench.wait_until(lambda: int(bench.diagnostics()["lost"]) > len(backlog) / 2)
     bench.wait_until(lambda: stamp(bench.odom[-1]) > resumed)
     assert node.poll() is None
