@@ -170,6 +170,16 @@ def test_hips_that_flex_above_restless_feet_are_no_wrong_sign(flex, angle):
     assert (during(estimate(samples), 1).status == Status.OK).all()
 
 
+@pytest.mark.parametrize(("unrest", "is_blamed"), [(0.0, True), (0.02, False)])
+def test_an_ankle_roll_is_blamed_only_if_the_foot_then_rests(unrest, is_blamed):
+    """A sole that rolls onto its edge reads much like a wrong sign."""
+    samples = gait(14).samples()
+    flipped("left_ankle_roll")(samples)
+    samples.joints[:, columns("ankle_pitch")] += unrest * np.sin(14 * samples.time)[:, None]
+    samples.accel += 40 * unrest * np.sin(17 * samples.time)[:, None]
+    assert ("left ankle roll" in estimate(samples).reason[-1]) == is_blamed
+
+
 def test_one_foot_that_stands_on_its_edge_while_the_other_rocks_is_no_wrong_zero():
     samples = gait().samples()
     offset({"right_hip_roll": -3, "right_ankle_roll": -5})(samples)

@@ -33,6 +33,7 @@ _UPRIGHT_AXIS = 0.8  # the cosine between a yaw joint's axis and the body's
 _LARGEST_GAIN = 2.0
 _LOWEST_SCORE, _WATCHED, _DOUBTED, _CONVICTED, _HIGHEST_SCORE = -4.0, -0.3, 0.3, 1.6, 3.0
 _OFF_THE_GROUND = 1.3  # Evidence.unexplained, beyond which nothing is gained
+_ON_AN_EDGE = 0.3  # likewise for the sign of a leg's last joint
 
 
 class Trial(NamedTuple):
@@ -124,7 +125,8 @@ class Diagnosis:
         if suspicion.is_like_flex and not is_amiss and not is_telling:
             by_chance += _BY_FLEX_PER_MISFIT * max(undone.resting_cost - _FLEXING_MISFIT, 0.0)
         gain = saving - by_chance - _BY_CHANCE_OFF_THE_GROUND * undone.unexplained**2
-        if undone.unexplained >= _OFF_THE_GROUND:
+        is_of_ankle = suspicion.flipped and {*self._body.joint_kinds[-1]}.issuperset(suspicion.flipped)
+        if undone.unexplained >= (_ON_AN_EDGE if is_of_ankle else _OFF_THE_GROUND):
             gain = min(gain, -_BY_CHANCE)
         return Trial(max(gain, saving - suspicion.most_by_chance), mistake.reason)
 
