@@ -16,6 +16,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from g1_inertial_encoder.core.share import share_path
+from g1_inertial_encoder.ros.params_file import plays_bag
 
 
 def description(urdf: Path, prefix: str) -> str:
@@ -36,7 +37,7 @@ def actions(context: LaunchContext) -> list[Action]:
         "robot_description": ParameterValue(description(urdf, given.get("frame_prefix", "")), value_type=str),
         "ignore_timestamp": True,  # so that no joint state is skipped
         "publish_frequency": 1.0,  # which then only sets how often Foxy repeats /tf_static
-        "use_sim_time": given.get("use_sim_time", "").lower() == "true" or bool(given.get("bag")),
+        "use_sim_time": given.get("use_sim_time", "").lower() == "true" or plays_bag(given),
     }
     # A user's URDF may have fingers, which only their driver's joint_states holds.
     joints = given.get("joint_states_topic", "joint_states") if given["urdf"] else "g1_odometry/joint_states"

@@ -19,7 +19,8 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from g1_inertial_encoder.core.share import share_path
 from g1_inertial_encoder.ros.localhost import localhost_only
-from g1_inertial_encoder.ros.settings import PARAMETERS
+from g1_inertial_encoder.ros.params_file import plays_bag
+from g1_inertial_encoder.ros.settings import NODE_NAME, PARAMETERS
 
 TOPICS = {"lowstate_topic": "lowstate", "imu_topic": "imu/data", "joint_states_topic": "joint_states"}
 
@@ -36,14 +37,14 @@ def start(context: LaunchContext) -> list[Action]:
     odometry = Node(
         package="g1_inertial_encoder",
         executable="odometry_node",
-        name="g1_odometry",
+        name=NODE_NAME,
         namespace=given["namespace"],
         parameters=[given["params_file"], *([overrides] if overrides else [])],
         remappings=[(topic, given[argument]) for argument, topic in TOPICS.items()],
         output="screen",
         on_exit=fail_with_node,
     )
-    actions = [*(kept_to_this_machine() if given["bag"] else []), odometry]
+    actions = [*(kept_to_this_machine() if plays_bag(given) else []), odometry]
     if not rviz:
         return actions
     fixed_frame = given["frame_prefix"] + (given["odom_frame"] or "odom")
@@ -52,7 +53,7 @@ def start(context: LaunchContext) -> list[Action]:
         executable="rviz2",
         namespace=given["namespace"],
         arguments=["-d", str(share_path("config", "odometry.rviz")), "-f", fixed_frame],
-        parameters=[{"use_sim_time": overrides.get("use_sim_time") or bool(given["bag"])}],
+        parameters=[{"use_sim_time": overrides.get("use_sim_time") or plays_bag(given)}],
     )
     return [*actions, viewer]
 

@@ -22,7 +22,7 @@ from g1_inertial_encoder.ros.localhost import NotLocalError, kept_local
 from g1_inertial_encoder.ros.reporter import Reporter
 from g1_inertial_encoder.ros.requests import Requests
 from g1_inertial_encoder.ros.sdk_source import SdkSource
-from g1_inertial_encoder.ros.settings import PARAMETERS, NodeSettings, unknown_parameters
+from g1_inertial_encoder.ros.settings import NODE_NAME, PARAMETERS, NodeSettings, unknown_parameters
 from g1_inertial_encoder.ros.source import Source
 from g1_inertial_encoder.ros.topic_source import TopicSource
 
@@ -37,7 +37,7 @@ _NO_MIDDLEWARE = (
 class OdometryNode(Node):
     def __init__(self) -> None:
         try:
-            super().__init__("g1_odometry")
+            super().__init__(NODE_NAME)
         except RuntimeError as error:  # rclpy's own errors are these, and the middleware has said why
             raise SetupError(_NO_MIDDLEWARE) from error
         self._settings = settings = NodeSettings.of({name: self._declare(name) for name in PARAMETERS})
@@ -144,6 +144,8 @@ class OdometryNode(Node):
     def _open_source(self) -> Source:
         settings = self._settings
         if settings.bag:
+            if not hasattr(self, "resolve_topic_name"):
+                raise SetupError(f"Foxy cannot play {settings.bag}; use Humble or later, or `g1-inertial replay`")
             from g1_inertial_encoder.ros.bag_source import BagSource  # rosbags is not on the robot
 
             return BagSource(self, settings.bag, settings.speed, settings.loop)

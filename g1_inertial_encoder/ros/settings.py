@@ -8,6 +8,7 @@ from typing import Any, Iterable, Mapping
 
 from g1_inertial_encoder.core.errors import SetupError
 
+NODE_NAME = "g1_odometry"
 SOURCES = ("auto", "lowstate", "standard", "sdk")
 _ROS_PARAMETERS = ("use_sim_time", "qos_overrides", "start_type_description_service")
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}

@@ -25,6 +25,11 @@ def test_a_bad_parameter_ends_the_launch_with_an_error(bench, name):
     assert code == 1 and "rate is 0; give 10 to 1000" in shown
 
 
+def test_a_parameter_file_that_is_not_there_ends_the_launch(bench):
+    code, shown = launch("odometry.launch.py", "params_file:=mistyped.yaml")
+    assert code == 1 and "mistyped.yaml" in shown and "process started" not in shown
+
+
 def test_without_robot_state_publisher_no_node_is_started(bench, monkeypatch):
     without = [prefix for prefix in os.environ["AMENT_PREFIX_PATH"].split(":") if "robot_state_publisher" not in prefix]
     monkeypatch.setenv("AMENT_PREFIX_PATH", ":".join(without))
