@@ -17,6 +17,7 @@ from g1_inertial_encoder.core.health.diagnosis import Diagnosis
 from g1_inertial_encoder.core.health.imu_checks import Accelerometer
 from g1_inertial_encoder.core.health.inspector import BAD_QUATERNION, Inspector
 from g1_inertial_encoder.core.health.monitor import Monitor
+from g1_inertial_encoder.core.health.posture import Posture
 from g1_inertial_encoder.core.health.timing import Timing
 from g1_inertial_encoder.core.states import States, Status
 
@@ -271,6 +272,19 @@ def test_without_torques_a_robot_that_has_stopped_stands_until_it_moves(torque, 
         )
         monitor.judge(frames, inspector, speed, velocity_sigma=0.01, aliasing=1.0)
     assert monitor.is_off_feet == is_off_feet
+
+
+def test_a_robot_that_is_being_lowered_may_lean_for_a_while(monkeypatch):
+    samples, look, findings = gait(8, start=20).samples(), Posture.look, []
+    offset({"hip_pitch": 12})(samples)
+
+    def hanging_for_20_tokens(posture, token, frames, *others):
+        findings.append(look(posture, token, replace(frames, contact=frames.contact * (len(findings) >= 20)), *others))
+        return findings[-1]
+
+    monkeypatch.setattr(Posture, "look", hanging_for_20_tokens)
+    estimate(samples)
+    assert not any(findings[:40]) and "turned in pitch" in findings[-1]
 
 
 def test_a_joint_that_is_beyond_its_limit_for_a_moment_is_no_fault():

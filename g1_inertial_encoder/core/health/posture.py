@@ -41,7 +41,9 @@ _FALLEN, _FORCED_TOKENS = math.cos(math.radians(45)), 2  # of the pelvis's tilt;
 _ANKLE_PITCHES = slice(4, None, 6)  # among a G1's leg joints
 _LEAST_UNBORNE = 0.38  # of the soles' tilt: the lean that is left when the ankles' torques tell where the soles bear
 _SINKING = 0.3  # of the lean that the torques account for: a soft floor gives under the heel or toe that bears
-_ONE_SIDED = 0.6  # the mean of the left foot's share less the right one's; the body leans inwards from a lone foot
+_ONE_SIDED = 0.52  # the mean of the left foot's share less the right one's; the body leans inwards from a lone foot
+# A rope still bears a robot that is being lowered, and may hold it at any lean.
+_HANGING_TOKENS, _LOWERING_TOKENS = 16, 24  # with no contact; with contact after that
 _OVERHEAD, _OVERHEAD_TOKENS = 0.35, 4  # m of both feet above the IMU, for that many tokens
 _UPSIDE_DOWN = "the IMU reads upside down; check its mounting, and that the accelerometer gives +9.81 m/s² upwards"
 
@@ -56,6 +58,7 @@ class Posture:
         self._borne_lean = RunningMean(_MEMORY, 0.0)  # rad forwards, that the ankles' torques account for
         self._sidedness = RunningMean(_MEMORY, 0.0)
         self._overhead_tokens, self._beyond_tokens = 0, 0.0
+        self._airborne_tokens = self._lowering_tokens = 0
         self._ankles = g1_leg_columns(body.joint_names)[_ANKLE_PITCHES]
         self._leg_zeros, self._leans, self._least_lean = LegZeros(), False, _LEAST_LEAN
         self.restless_tokens = 0  # in a row, in which no foot has lain flat
@@ -79,11 +82,17 @@ class Posture:
         turns = abs(feet[1:, :, :, _NORMAL] - feet[:-1, :, :, _NORMAL]).max(axis=1)
         lies_flat = (turns < _STILL_RATE * (frames.time[1:] - frames.time[:-1])[:, None]) & (frames.contact[1:] > 0.5)
         self.restless_tokens = 0 if np.count_nonzero(lies_flat) >= _FLAT_FRAMES else self.restless_tokens + 1
-        if up_is_sure:
+        self._follow_lowering(frames)
+        if up_is_sure and not self._lowering_tokens:
             level, centre_of_mass = level_axes(token.level.T, up), sites @ self._mass_shares @ token.level
             self._follow_lean(level, centre_of_mass, feet, lies_flat, frames)
             self._follow_legs(level, centre_of_mass, feet[1:], lies_flat, frames.contact.min(axis=0).tolist())
         return self._lean()
+
+    def _follow_lowering(self, frames: Frames) -> None:
+        self._airborne_tokens = 0 if frames.contact.max() > 0.5 else self._airborne_tokens + 1
+        hangs = self._airborne_tokens >= _HANGING_TOKENS
+        self._lowering_tokens = _LOWERING_TOKENS if hangs else max(self._lowering_tokens - 1, 0)
 
     def _follow_lean(
         self, level: np.ndarray, centre_of_mass: np.ndarray, feet: np.ndarray, lies_flat: np.ndarray, frames: Frames
