@@ -1,6 +1,6 @@
 """The accuracy tables of the docs: simulated G1s behind each link, and real robots, beside classical odometry.
 
-make accuracy                                   the simulated table, in about seven minutes
+make accuracy                                   the simulated tables, in about six minutes
 make accuracy REAL="--g1 CLONE --icub CLONE"    and the public logs of real robots, from clones of their repositories
 """
 
@@ -11,14 +11,14 @@ from pathlib import Path
 
 import accuracy_real
 import numpy as np
-from accuracy_data import LINKS, RECORDINGS, Received, pose_coverage, receive
+from accuracy_data import LINKS, RECORDINGS, Received, own_states, pose_coverage, receive
+from accuracy_drift import calibration_table, drift_table
 from accuracy_peers import PEERS, figures_of, peer_figures, tuned
 from scipy.stats import gmean
 
-from g1_inertial_encoder import Estimator, Status
+from g1_inertial_encoder import Status
 from g1_inertial_encoder.core.tables import markdown_table
 from g1_inertial_encoder.evaluation.track import Track
-from g1_inertial_encoder.inputs.retiming import Retimer
 
 LEAST_ATE = 0.05  # m; a smaller one counts as this, so that a standing robot does not decide a ratio
 HEADER = ["Link", "AVE, m/s", "Classical", "Ratio", "Worst", "ATE, m", "Classical", "Ratio"]
@@ -30,14 +30,15 @@ def main() -> None:
     for name, repository in accuracy_real.REPOSITORIES.items():
         parser.add_argument(f"--{name}", type=Path, metavar="CLONE", help=f"of github.com/{repository}")
     parser.add_argument("--model", help="other than the shipped one")
-    parser.add_argument("--only-real", action="store_true", help="leave out the simulated table")
+    parser.add_argument("--only-real", action="store_true", help="leave out the simulated tables")
     arguments = parser.parse_args()
     if bool(arguments.t1) != bool(arguments.t1_urdf):
         parser.error("--t1 and --t1-urdf go together")
     if real := list(accuracy_real.rows(arguments)):
         print(markdown_table(["Real robot", "Measure", "Ours", "Leg odometry"], real, 2), end="\n\n", flush=True)
     if not arguments.only_real:
-        print(markdown_table(HEADER, [row(link, arguments.model) for link in LINKS]))
+        print(markdown_table(HEADER, [row(link, arguments.model) for link in LINKS]), end="\n\n", flush=True)
+        print(drift_table(arguments.model), calibration_table(arguments.model), sep="\n\n")
 
 
 def row(link: str, model: str | None) -> list[str]:
@@ -60,8 +61,7 @@ def row(link: str, model: str | None) -> list[str]:
 
 
 def own_figures(recording: Received, link: str, model: str | None) -> list[float]:
-    samples = Retimer().retime(recording.samples) if link == "logger" else recording.samples  # as `Odometry` would
-    states = Estimator(recording.body, model).update(samples)
+    states = own_states(recording, link, model)
     track, warm = Track.of(states), states[states.stamp > 1]
     figures = figures_of(track, recording)
     touches = recording.contacts[

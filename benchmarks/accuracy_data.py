@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from g1_inertial_encoder import Estimator, States
 from g1_inertial_encoder.bags.recording import Recording
 from g1_inertial_encoder.bags.references.reference import Reference
 from g1_inertial_encoder.core.body.kinematics import load_body
@@ -14,6 +15,7 @@ from g1_inertial_encoder.core.samples import Samples
 from g1_inertial_encoder.evaluation.metrics import pose_errors
 from g1_inertial_encoder.evaluation.pairing import pair
 from g1_inertial_encoder.evaluation.track import Track
+from g1_inertial_encoder.inputs.retiming import Retimer
 
 RECORDINGS = Path(__file__).with_name("recordings")
 RATE, TRUTH_EVERY = 500, 5  # Hz; samples
@@ -52,6 +54,11 @@ def receive(path: Path, link: str) -> Received:
         received = replace(received, time=stamps, stamp=stamps, joints=stale.joints, torque=stale.torque)
     contacts = np.column_stack([truth.stamp, data["true_contact"]])
     return Received(received, BODY, truth, contacts, foot_forces=data["foot_forces"][rows])
+
+
+def own_states(recording: Received, link: str, model: str | None) -> States:
+    samples = Retimer().retime(recording.samples) if link == "logger" else recording.samples  # as `Odometry` would
+    return Estimator(recording.body, model).update(samples)
 
 
 def pose_coverage(track: Track, recording: Received) -> float:
