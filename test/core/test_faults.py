@@ -242,6 +242,14 @@ def test_leaning_on_the_heels_on_a_slope_is_no_wrong_zero():
     assert estimate(samples).status[-1] == Status.OK
 
 
+def test_a_wrong_zero_that_a_lean_onto_the_toes_hides_is_named():
+    samples = gait(4, start=9).samples()
+    offset({"hip_pitch": -5, "ankle_pitch": -2})(samples)
+    assert estimate(samples).status[-1] == Status.OK
+    samples.torque[:, columns("ankle_pitch")] = 14
+    assert "turned in pitch" in estimate(samples).reason[-1]
+
+
 def test_heels_that_sink_into_a_soft_floor_are_no_wrong_zero():
     samples = gait(3, start=9).samples()
     offset({"hip_pitch": -12, "ankle_pitch": 5})(samples)

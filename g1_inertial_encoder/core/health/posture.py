@@ -40,6 +40,7 @@ _MEMORY, _FEWEST_TOKENS, _FEWEST_ON_ONE_FOOT = 16, 3, 8  # tokens
 _FALLEN, _FORCED_TOKENS = math.cos(math.radians(45)), 2  # of the pelvis's tilt; among recent tokens
 _ANKLE_PITCHES = slice(4, None, 6)  # among a G1's leg joints
 _LEAST_UNBORNE = 0.38  # of the soles' tilt: the lean that is left when the ankles' torques tell where the soles bear
+_LEAST_CONTRADICTED_TILT, _CONTRADICTING_LEAN = math.radians(5.5), math.radians(6.5)  # a slope leaves up to 4° unborne
 _SINKING = 0.3  # of the lean that the torques account for: a soft floor gives under the heel or toe that bears
 _ONE_SIDED = 0.52  # the mean of the left foot's share less the right one's; the body leans inwards from a lone foot
 # A rope still bears a robot that is being lowered, and may hold it at any lean.
@@ -123,6 +124,13 @@ class Posture:
                 if pair[1, 2] > _LOWEST_BODY:
                     self._leg_zeros.add(leg, np.arctan2(pair[:, :2], pair[:, 2:]))
 
+    def _contradicts_torques(self) -> bool:
+        """A gait that leans the other way hides a wrong zero from the lean, but not from the ankles' torques."""
+        (sole, _), (body, _) = self._tilts.value.tolist()
+        unborne = math.copysign(1, sole) * (body - self._borne_lean.value - SOUND_LEAN)
+        is_known = self._tilts.count >= _MEMORY and self._borne_lean.value != 0
+        return is_known and _LEAST_CONTRADICTED_TILT < abs(sole) < _MOST_TILT and unborne > _CONTRADICTING_LEAN
+
     def _lean(self) -> str:
         """A slope tilts the soles, and a load shifts the body. Only a wrong reading turns both the same way."""
         is_two_footed = abs(self._sidedness.value) < _ONE_SIDED
@@ -140,6 +148,7 @@ class Posture:
             sunk = _SINKING * borne_lean * (borne_lean * soles[0] > 0)
             is_tilted = abs(soles - [sunk, 0]).max() > _LEAST_TILT  # about one axis, as a soft floor gives about both
             self._leans = is_shared and lean > self._least_lean and bool(is_tilted and is_unborne)
+            self._leans |= lean > 0 and self._contradicts_torques()
         of_one_leg = self._leg_zeros.judge(borne_lean, self._leans)
         if of_one_leg or not self._leans:
             return of_one_leg
