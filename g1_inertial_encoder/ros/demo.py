@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from itertools import groupby
 from pathlib import Path
@@ -16,7 +15,7 @@ from g1_inertial_encoder.bags.recording import read_recording
 from g1_inertial_encoder.bags.references.reference import Reference
 from g1_inertial_encoder.core.share import share_path
 from g1_inertial_encoder.evaluation.metrics import in_frame_of
-from g1_inertial_encoder.ros.localhost import kept_local
+from g1_inertial_encoder.ros.localhost import is_local, restart_locally
 from g1_inertial_encoder.ros.rig import Rig, read_messages
 
 HEADING = """
@@ -84,10 +83,6 @@ def _plot(estimate: Reference, truth: Reference, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    if kept_local(os.environ) != dict(os.environ):  # importing rclpy has settled the middleware
-        os.execve(
-            sys.executable,
-            [sys.executable, "-m", "g1_inertial_encoder.ros.demo", *sys.argv[1:]],
-            kept_local(os.environ),
-        )
+    if not is_local():
+        restart_locally("g1_inertial_encoder.ros.demo", *sys.argv[1:])
     main(Path(sys.argv[1]))

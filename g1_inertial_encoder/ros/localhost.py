@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Mapping
+import os
+import sys
+from typing import Mapping, NoReturn
 
 # Each can name other interfaces or peers.
 _WAYS_OUT = (
@@ -34,9 +36,17 @@ def localhost_only(environment: Mapping[str, str]) -> dict[str, str | None]:
     return {**changes, **mended_for_foxy({**environment, "ROS_LOCALHOST_ONLY": "1"})}
 
 
-def kept_local(environment: Mapping[str, str]) -> dict[str, str]:
-    """The whole environment, with those changes."""
-    changed = {**environment, **localhost_only(environment)}
+def is_local() -> bool:
+    return _local_environment() == dict(os.environ)
+
+
+def restart_locally(module: str, *arguments: str) -> NoReturn:
+    """Replaces this process, as it cannot change its middleware once rclpy is imported."""
+    os.execve(sys.executable, [sys.executable, "-m", module, *arguments], _local_environment())
+
+
+def _local_environment() -> dict[str, str]:
+    changed = {**os.environ, **localhost_only(os.environ)}
     return {name: value for name, value in changed.items() if value is not None}
 
 

@@ -8,7 +8,7 @@ import sys
 from typing import Sequence
 
 from g1_inertial_encoder.core.errors import InertialError, SetupError
-from g1_inertial_encoder.ros.localhost import NotLocalError, kept_local, mended_for_foxy
+from g1_inertial_encoder.ros.localhost import NotLocalError, mended_for_foxy, restart_locally
 
 
 def main(ros_args: Sequence[str] | None = None) -> int:
@@ -46,10 +46,9 @@ def _run(ros_args: list[str]) -> None:
         signal.signal(number, lambda received, _: signals.append(received))
     try:
         node = OdometryNode()
-    except NotLocalError:  # only a node can read the parameters, and a process cannot change its middleware
+    except NotLocalError:  # only a node can read the parameters
         rclpy.shutdown()
-        command = [sys.executable, "-m", "g1_inertial_encoder", "node", *ros_args]
-        os.execve(sys.executable, command, kept_local(os.environ))
+        restart_locally("g1_inertial_encoder", "node", *ros_args)
     node.run(stopped=lambda: bool(signals))
     node.destroy_node()
     rclpy.shutdown()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 from typing import Any, Callable
 
@@ -18,7 +17,7 @@ from g1_inertial_encoder.core.errors import InputError, SetupError
 from g1_inertial_encoder.odometry import Odometry
 from g1_inertial_encoder.ros import outputs
 from g1_inertial_encoder.ros.iceoryx import safe_for_bytes
-from g1_inertial_encoder.ros.localhost import NotLocalError, kept_local
+from g1_inertial_encoder.ros.localhost import NotLocalError, is_local
 from g1_inertial_encoder.ros.reporter import Reporter
 from g1_inertial_encoder.ros.requests import Requests
 from g1_inertial_encoder.ros.sdk_source import SdkSource
@@ -41,7 +40,7 @@ class OdometryNode(Node):
         except RuntimeError as error:  # rclpy's own errors are these, and the middleware has said why
             raise SetupError(_NO_MIDDLEWARE) from error
         self._settings = settings = NodeSettings.of({name: self._declare(name) for name in PARAMETERS})
-        if settings.bag and kept_local(os.environ) != dict(os.environ):
+        if settings.bag and not is_local():
             self.get_logger().info("starting again on localhost alone, as a bag's odom and TF would mislead a robot")
             self.destroy_node()
             raise NotLocalError
