@@ -17,15 +17,17 @@ class Aliasing:
 
     def __init__(self, tuning: Tuning) -> None:
         self._tuning = tuning
-        self.inflation = tuning.first_aliasing  # of the accelerometer's noise, as the stance network states it
+        self.roughness = tuning.first_aliasing  # the inflation that would match the corrections
+        self.inflation = self.roughness  # of the accelerometer's noise, as the stance network states it
         self._stated = tuning.aliasing_prior**2  # (m/s)² over the recent tokens, without the inflation
         self._seen = self._stated * (self.inflation / tuning.aliasing_margin) ** 2
 
-    def learn(self, token: Corrections) -> None:
+    def learn(self, token: Corrections, has_torques: bool) -> None:
         tuning = self._tuning
         if token.is_finding_its_feet:
             return
         self._seen += token.squared - self._seen / tuning.aliasing_memory
         self._stated += token.expected / self.inflation**2 - self._stated / tuning.aliasing_memory
         matching = tuning.aliasing_margin * math.sqrt(self._seen / self._stated)
-        self.inflation = min(max(matching, tuning.least_aliasing), tuning.most_aliasing)
+        self.roughness = min(max(matching, tuning.least_aliasing), tuning.most_aliasing)
+        self.inflation = self.roughness if has_torques else min(self.roughness, tuning.most_aliasing_without_torques)

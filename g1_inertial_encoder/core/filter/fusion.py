@@ -145,9 +145,9 @@ class Fusion:
                 self._saved_start.check(kalman, self._body)
         aliases = self._aliases(frames)
         if aliases and not inspector.finding:
-            self._aliasing.learn(self._monitor.consistency.in_token)
+            self._aliasing.learn(self._monitor.consistency.in_token, bool(frames.torque.any()))
         speed, velocity_sigma = math.hypot(*kalman.state.velocity), kalman.variance(Error.VELOCITY) ** 0.5
-        self._monitor.judge(frames, inspector, speed, velocity_sigma, self._aliasing.inflation if aliases else 1.0)
+        self._monitor.judge(frames, inspector, speed, velocity_sigma, self._aliasing.roughness if aliases else 1.0)
 
     def _take_reading(self, read: ReadToken, frames: Frames, to_calibration: np.ndarray) -> None:
         kalman, tuning = self._filter, self._tuning

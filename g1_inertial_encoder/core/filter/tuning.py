@@ -43,6 +43,7 @@ class Tuning:
     first_aliasing: float = 3.0
     least_aliasing: float = 1.0
     most_aliasing: float = 8.0
+    most_aliasing_without_torques: float = 2.0  # as the legs' unknown flex then causes most corrections
     aliasing_margin: float = 1.5  # over what matches the corrections, as a few footfalls ring far more than most
     aliasing_memory: float = 60.0  # tokens
     aliasing_prior: float = 0.1  # m/s of stated corrections that the first value counts for
