@@ -35,16 +35,17 @@ WRONG_SIDEWAYS = (
 
 # Upwards, where soles neither slip nor roll, so that the two sizes can be compared
 _SCALE_MEMORY, _FEWEST_FOR_SCALE, _TELLING_CORRELATION = 200, 48, 0.95
-_USUAL_SCALE = 0.1  # a logarithm, that flex, a soft floor and ordinary zeros give
 
 
 class _Limits(NamedTuple):
     correlation: float  # under which a level axis is wrong
-    scale: float  # the logarithm from which the size is
+    usual_scale: float  # the logarithm of the sizes' ratio that flex, a soft floor and ordinary zeros give
+    wrong_scale: float
 
 
 # Without torques the flex is unknown, and the legs of a sound robot may show little of its sway.
-_WITH_TORQUES, _WITHOUT_TORQUES = _Limits(_SUSPECT_CORRELATION, 0.25), _Limits(-0.55, 0.35)
+_WITH_TORQUES = _Limits(_SUSPECT_CORRELATION, usual_scale=0.1, wrong_scale=0.25)
+_WITHOUT_TORQUES = _Limits(correlation=-0.55, usual_scale=0.2, wrong_scale=0.35)
 
 
 class _Velocities(NamedTuple):
@@ -116,8 +117,8 @@ class Sway:
             return
         scale = math.sqrt(legs / imu)
         error = abs(math.log(scale))
-        self._doubted_scale = max(error - _USUAL_SCALE, 0.0)
-        if error > limits.scale and tokens > _FEWEST_FOR_SCALE:
+        self._doubted_scale = max(error - limits.usual_scale, 0.0)
+        if error > limits.wrong_scale and tokens > _FEWEST_FOR_SCALE:
             self._wrong_scale = self._wrong_scale or (
                 f"the legs show {scale:.1f} times the motion that the accelerometer does; "
                 "check that the URDF is this robot's, and the joints' zeros and scale"
